@@ -1,0 +1,172 @@
+"""The one way in which any stage writes: atomically, and beside a record of where the result came from."""
+
+import hashlib
+import json
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from avsrbench.textfiles import check_format, read_text, write_json
+
+FORMAT = {"format": "avsrbench provenance", "version": 1}
+PACKAGE = Path(__file__).parent
+
+# The libraries that can change a result, by the name under which each is imported.
+_LIBRARIES = {
+    "ai_edge_litert": "ai-edge-litert",
+    "cv2": "opencv-python-headless",
+    **{
+        name: name
+        for name in ("avsrbench", "av", "h5py", "jiwer", "matplotlib", "numpy", "onnxruntime", "torch", "transformers")
+    },
+}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Everything that decides a result. Equal recipes on equal inputs give equal outputs."""
+
+    stage: str
+    code: int | str  # a costly stage's version number, or a cheap stage's `source_hash`
+    settings: Mapping[str, Any]
+    inputs: Sequence[Path]
+    outputs: Sequence[Path]
+
+
+@dataclass
+class Draft:
+    """Where a stage writes until it has finished, and what it adds to the record."""
+
+    paths: list[Path]  # one for each output
+    sources: dict[str, str] = field(default_factory=dict)  # SHA-256 of the raw files that the stage read
+    facts: dict[str, Any] = field(default_factory=dict)  # measured on the way, such as the device
+
+    @property
+    def path(self) -> Path:
+        [only] = self.paths
+        return only
+
+
+@contextmanager
+def produce(recipe: Recipe, results: Path = Path()) -> Iterator[Draft]:
+    """Publish the drafts as the recipe's outputs if the block succeeds. Recorded paths are relative to `results`."""
+
+    def name(path: Path) -> str:
+        return str(path.relative_to(results) if path.is_relative_to(results) else path)
+
+    started = time.perf_counter()
+    inputs = {name(path): sha256(path) for path in recipe.inputs}
+    with ExitStack() as stack:
+        draft = Draft([stack.enter_context(atomic(output)) for output in recipe.outputs])
+        yield draft
+        record = {
+            **FORMAT,
+            "stage": recipe.stage,
+            "fingerprint": digest(recipe.stage, recipe.code, recipe.settings, sorted(inputs.values()), draft.sources),
+            "code": recipe.code,
+            "settings": recipe.settings,
+            "inputs": inputs,
+            "sources": draft.sources,
+            "outputs": {name(output): sha256(path) for output, path in zip(recipe.outputs, draft.paths, strict=True)},
+            "facts": draft.facts,
+            "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+            "seconds": round(time.perf_counter() - started, 3),
+            **_environment(),
+        }
+        # The record lands first, so that no output ever stands without one.
+        with atomic(record_path(recipe.outputs[0])) as path:
+            write_json(path, record)
+
+
+@contextmanager
+def atomic(destination: Path) -> Iterator[Path]:
+    """A path for a file or folder that takes the place of `destination` only once it is whole."""
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=destination.parent) as folder:
+        path = Path(folder, destination.name)
+        yield path
+        if path.is_dir():
+            if destination.exists():
+                shutil.move(destination, Path(folder, ".replaced"))
+        else:
+            with path.open("rb") as file:
+                os.fsync(file.fileno())
+        path.replace(destination)
+
+
+def record_path(output: Path) -> Path:
+    """Outputs that differ only in their suffix, like the three forms of a table, share one record."""
+    return output.with_suffix(".provenance.json")
+
+
+def read_record(output: Path) -> dict[str, Any]:
+    path = record_path(output)
+    record = json.loads(read_text(path))
+    check_format(path, record, FORMAT)
+    return record
+
+
+def sha256(path: Path) -> str:
+    """Of a file's bytes, or of the names and bytes of a folder's files."""
+    if path.is_dir():
+        return digest({file.relative_to(path).as_posix(): sha256(file) for file in files_in(path)})
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def files_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.is_file())
+
+
+def digest(*values: object) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True, default=str).encode()).hexdigest()
+
+
+@cache
+def source_hash(*parts: str) -> str:
+    """Of the named modules and sub-packages, so that a cheap stage reruns when its code changes."""
+    paths = [PACKAGE / part for part in parts]
+    return digest([sha256(file) for path in paths for file in (sorted(path.rglob("*.py")) or [path])])[:16]
+
+
+def _environment() -> dict[str, Any]:
+    return {
+        **_git_state(),
+        "versions": {"python": platform.python_version()}
+        | {library: _version(library) for module, library in _LIBRARIES.items() if module in sys.modules},
+        "slurm_job": os.environ.get("SLURM_JOB_ID"),
+    }
+
+
+@cache
+def _version(library: str) -> str | None:
+    try:
+        return metadata.version(library)
+    except metadata.PackageNotFoundError:  # run from a source folder, or installed under another name
+        return None
+
+
+@cache
+def _git_state() -> dict[str, Any]:
+    checkout = PACKAGE.parent.parent
+    if not (checkout / ".git").exists() or not shutil.which("git"):
+        return {"commit": None, "uncommitted": []}
+
+    def git(*arguments: str) -> list[str]:
+        command = ["git", "--no-optional-locks", "-C", str(checkout), *arguments]
+        return subprocess.run(command, capture_output=True, text=True, check=False).stdout.splitlines()
+
+    changed = git("status", "--porcelain", "--", "src", "rules", "Snakefile")
+    return {"commit": next(iter(git("rev-parse", "HEAD")), None), "uncommitted": [line[3:] for line in changed]}

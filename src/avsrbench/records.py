@@ -1,0 +1,75 @@
+"""The small records that stages hand to each other."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+FRAME_RATE = 25
+SAMPLE_RATE = 16_000
+SAMPLES_PER_FRAME = SAMPLE_RATE // FRAME_RATE
+CROP_SIZE = 96
+
+Modality = Literal["vo", "ao", "av"]
+MODALITIES: tuple[Modality, ...] = ("vo", "ao", "av")
+
+Attribute = str | int | float | bool
+
+
+@dataclass(frozen=True, slots=True)
+class Utterance:
+    """One thing that one person said, as a corpus describes it."""
+
+    id: str
+    speaker: str
+    text: str
+    video: Path
+    audio: Path | None = None  # a separate file that starts with the video; otherwise the video's own sound
+    span: tuple[float, float] | None = None  # seconds into a longer recording
+    landmarks: Path | None = None  # 68 points per source frame, if the user has them
+    cropped: bool = False  # the video shows only the mouth already
+    attributes: Mapping[str, Attribute] = field(default_factory=dict)
+    excluded: str | None = None  # why no model is scored on it
+
+
+@dataclass(frozen=True)
+class Clip:
+    """What a recogniser reads. The streams start together, but need not end together."""
+
+    video: np.ndarray | None = None  # uint8, T x 96 x 96, grey, 25 frames a second
+    audio: np.ndarray | None = None  # int16, 16 kHz, mono
+
+    @property
+    def seconds(self) -> float:
+        if self.video is not None:
+            return len(self.video) / FRAME_RATE
+        return 0.0 if self.audio is None else len(self.audio) / SAMPLE_RATE
+
+    def digest(self) -> str:
+        """Equal for clips with equal content, whatever they are called."""
+        digest = hashlib.sha256()
+        for stream in (self.video, self.audio):
+            digest.update(b"-" if stream is None else hashlib.sha256(np.ascontiguousarray(stream)).digest())
+        return digest.hexdigest()
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    text: str
+    tokens: list[int] = field(default_factory=list)  # without start and end marks
+    score: float | None = None  # the model's own log score
+    truncated: bool = False  # the search reached its length limit
+
+
+def fit_audio(audio: np.ndarray, frames: int) -> np.ndarray:
+    """Cut or zero-pad to 640 samples for each video frame."""
+    samples = frames * SAMPLES_PER_FRAME
+    return np.pad(audio[:samples], (0, max(0, samples - len(audio))))
+
+
+def stable_hash(*parts: object) -> int:
+    """A 64-bit number that is the same in every process: for shards, samples and seeds."""
+    return int.from_bytes(hashlib.sha256("\0".join(map(str, parts)).encode()).digest()[:8])
