@@ -16,3 +16,4 @@ class CorpusFormat:
     settings: Mapping[str, Schema] = field(default_factory=dict)  # JSON Schema, with defaults
     spell_digits: bool = False  # whether "7" and "seven" are one word in scoring
     paper_utterances: int | None = None  # as counted in the AVSRBench paper
+    zenodo_record: int | None = None  # for a corpus that anyone may download
