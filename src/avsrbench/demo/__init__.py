@@ -1,0 +1,1 @@
+"""Generated corpora, in the layouts and codecs of the real ones."""
