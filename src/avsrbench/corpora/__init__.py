@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from avsrbench.corpora.base import CorpusFormat
+from avsrbench.corpora.landmarks import with_landmarks
 from avsrbench.errors import UserError, some_of, unknown
 from avsrbench.records import Utterance, stable_hash
 from avsrbench.textfiles import read_text
@@ -36,8 +37,14 @@ class Corpus:
         found = list(kind.read(self.root, **self.settings))
         if not found:
             raise UserError(f"{self.root} holds no {kind.title} corpus. Expected {kind.layout}.")
+        if all(item.excluded for item in found):
+            raise UserError(
+                f"{self.root} holds no usable {kind.title} clip; for example {found[0].id}: {found[0].excluded}. "
+                f"Expected {kind.layout}."
+            )
         if repeated := [name for name, count in Counter(item.id for item in found).items() if count > 1]:
-            raise UserError(f"{self.root} holds more than one clip for {some_of(repeated)}.")
+            copies = " and ".join(str(item.video) for item in found if item.id == repeated[0])
+            raise UserError(f"{self.root} holds more than one clip for {some_of(repeated)}. Compare {copies}.")
         if self.ids is not None:
             found = self._listed(found, self.ids)
         if self.sample is not None:
@@ -45,6 +52,8 @@ class Corpus:
             found = sorted(found, key=lambda item: stable_hash(self.seed, item.id))[: self.sample]
         if self.cropped:
             found = [replace(item, cropped=True) for item in found]
+        if self.landmarks is not None:
+            found = with_landmarks(found, self.landmarks)
         return sorted(found, key=lambda item: item.id)
 
     def _listed(self, found: list[Utterance], ids: Path | tuple[str, ...]) -> list[Utterance]:

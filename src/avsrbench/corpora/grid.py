@@ -8,11 +8,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from avsrbench.corpora.base import CorpusFormat
+from avsrbench.corpora.base import CorpusFormat, ZenodoRecord
 from avsrbench.corpora.walk import VIDEO_SUFFIXES, walk
 from avsrbench.records import Utterance
 
-_DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
 # For each place in a sentence, the word that each character of its code stands for.
 GRAMMAR: tuple[dict[str, str], ...] = (
@@ -20,7 +20,7 @@ GRAMMAR: tuple[dict[str, str], ...] = (
     {"b": "blue", "g": "green", "r": "red", "w": "white"},
     {"a": "at", "b": "by", "i": "in", "w": "with"},
     {letter: letter for letter in "abcdefghijklmnopqrstuvxyz"},
-    dict(zip("z123456789", _DIGITS, strict=True)),
+    dict(zip("z123456789", DIGITS, strict=True)),
     {"a": "again", "n": "now", "p": "please", "s": "soon"},
 )
 
@@ -36,8 +36,8 @@ def sentence(code: str) -> str | None:
 
 
 def read(root: Path) -> Iterator[Utterance]:
-    for folder in walk(root, skip=frozenset({"alignments", "align", "audio_25k"})):
-        talker = next((f"s{match[1]}" for name in folder.labels() if (match := _TALKER.fullmatch(name))), None)
+    for folder in walk(root, skip=lambda name: name in ("alignments", "align", "audio_25k")):
+        talker = f"s{match[1]}" if (match := folder.nearest(_TALKER)) else None
         for stem, video in folder.files(VIDEO_SUFFIXES).items():
             code = stem.lower()
             if (text := sentence(code)) is None:
@@ -50,10 +50,10 @@ def read(root: Path) -> Iterator[Utterance]:
 
 FORMAT = CorpusFormat(
     title="GRID",
-    condition="Read commands, fixed grammar",
+    condition="Fixed-grammar commands",
     layout="a folder of videos for each talker, such as s1/bbaf2n.mpg",
     read=read,
     spell_digits=True,
     paper_utterances=32_895,
-    zenodo_record=3625687,
+    zenodo=ZenodoRecord(3625687, r"s\d+\.zip"),
 )

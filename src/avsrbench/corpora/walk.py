@@ -1,8 +1,9 @@
 """Lists a corpus's files as they were unpacked, without the litter."""
 
 import os
+import re
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,12 +29,16 @@ class Folder:
         """Lower-case names of this folder and those above, nearest first: the root may be part of a corpus."""
         return [name.lower() for name in reversed(self.path.absolute().parts)]
 
+    def nearest(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        """The first of `labels` that fits the pattern."""
+        return next(filter(None, map(pattern.fullmatch, self.labels())), None)
+
     def id_of(self, stem: str) -> str:
         return "/".join((*self.parts, stem))
 
 
-def walk(root: Path, skip: frozenset[str] = frozenset()) -> Iterator[Folder]:
-    """Every folder under `root` once, in a fixed order, except those whose lower-case name is in `skip`."""
+def walk(root: Path, skip: Callable[[str], bool] = lambda name: False) -> Iterator[Folder]:
+    """Every folder under `root` once, in a fixed order, except those whose lower-case name `skip` accepts."""
     # A link to a folder above the root would lead to everything beside the corpus.
     seen = {_identity(parent) for parent in root.resolve().parents}
     pending: deque[tuple[Path, tuple[str, ...]]] = deque([(root, ())])
@@ -44,7 +49,7 @@ def walk(root: Path, skip: frozenset[str] = frozenset()) -> Iterator[Folder]:
         seen.add(identity)
         names, folders = _entries(path)
         yield Folder(path, parts, names)
-        below = [entry for entry in sorted(folders, key=lambda entry: entry.name) if entry.name.lower() not in skip]
+        below = [entry for entry in sorted(folders, key=lambda entry: entry.name) if not skip(entry.name.lower())]
         # Links wait until the end, so that a folder with two names is known by its real one.
         pending.extendleft((path / item.name, (*parts, item.name)) for item in reversed(below) if not item.is_symlink())
         pending.extend((path / item.name, (*parts, item.name)) for item in below if item.is_symlink())

@@ -1,0 +1,105 @@
+"""The user's own videos, each with a text file of the same name, or all listed in one table."""
+
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from unicodedata import normalize
+
+from avsrbench.corpora.base import NO_TRANSCRIPT, VIDEO_ABSENT, CorpusFormat
+from avsrbench.corpora.sheet import Row, read_sheet
+from avsrbench.corpora.transcripts import read_transcript
+from avsrbench.corpora.walk import AUDIO_SUFFIXES, VIDEO_SUFFIXES, walk
+from avsrbench.errors import UserError, some_of
+from avsrbench.records import Utterance
+
+log = logging.getLogger(__name__)
+
+_USUAL_TABLES = ("transcripts.csv", "transcripts.tsv")
+_OWN_COLUMNS = {"id", "text", "video", "audio", "speaker", "start", "end"}
+
+
+def read(root: Path, transcripts: str | None = None) -> Iterator[Utterance]:
+    videos, sounds, texts = (dict[str, Path]() for _ in range(3))
+    for folder in walk(root):
+        for files, suffixes in ((videos, VIDEO_SUFFIXES), (sounds, AUDIO_SUFFIXES), (texts, ("txt",))):
+            files.update({_name(folder.id_of(stem)): path for stem, path in folder.files(suffixes).items()})
+    transcripts = transcripts or next((name for name in _USUAL_TABLES if (root / name).is_file()), None)
+    if transcripts is not None:
+        yield from _listed(root, root / Path(transcripts).expanduser(), videos, sounds)
+        return
+    for name, video in videos.items():
+        text, fault = read_transcript(texts.get(name))
+        yield Utterance(name, _speaker(name), text, video, sounds.get(name), excluded=fault)
+
+
+def _listed(root: Path, table: Path, videos: dict[str, Path], sounds: dict[str, Path]) -> Iterator[Utterance]:
+    if not table.is_file():
+        raise UserError(f"{table} does not exist. `transcripts` names a CSV file, from the corpus's root.")
+    unlisted, places = dict(videos), dict[str, str]()
+    for row in read_sheet(table):
+        written = _name(row.cells.get("video") or row.cells.get("id", ""))
+        if not written:
+            raise UserError(f"{row.where}: the row names no id and no video.")
+        stem, _, suffix = written.rpartition(".")
+        name = stem if suffix.lower() in VIDEO_SUFFIXES else written
+        video = root / written if (root / written).is_file() else videos.get(name)
+        unlisted.pop(name, None)
+        span = _span(row)
+        id_ = row.cells.get("id") or (name if span is None else f"{name}/{span[0] * 1000:07.0f}-{span[1] * 1000:07.0f}")
+        if places.setdefault(id_, row.where) != row.where:
+            raise UserError(f"{row.where}: the id '{id_}' is already that of {places[id_]}.")
+        audio = root / row.cells["audio"].replace("\\", "/") if "audio" in row.cells else sounds.get(name)
+        text = " ".join(row.cells.get("text", "").split())
+        yield Utterance(
+            id=id_,
+            speaker=row.cells.get("speaker") or _speaker(name),
+            text=text,
+            video=video or root / written,
+            audio=audio,
+            span=span,
+            attributes={column: row.value(column) for column in row.cells if column not in _OWN_COLUMNS},
+            excluded=_fault(text, video, audio),
+        )
+    if unlisted:
+        log.warning("%s does not list these videos, so they are no part of the corpus: %s", table, some_of(unlisted))
+
+
+def _span(row: Row) -> tuple[float, float] | None:
+    if "start" not in row.cells and "end" not in row.cells:
+        return None
+    start, end = row.seconds("start"), row.seconds("end")
+    if end <= start:
+        raise UserError(f"{row.where}: the end ({row.cells['end']}) must come after the start ({row.cells['start']}).")
+    return start, end
+
+
+def _fault(text: str, video: Path | None, audio: Path | None) -> str | None:
+    if video is None:
+        return VIDEO_ABSENT
+    if audio is not None and not audio.is_file():
+        return "its audio file is absent"
+    return None if text else NO_TRANSCRIPT
+
+
+def _name(path: str) -> str:
+    """The same whether Windows wrote the slashes or macOS the accents."""
+    return normalize("NFC", path).replace("\\", "/").removeprefix("./")
+
+
+def _speaker(name: str) -> str:
+    """The video's folder, or the video itself if it lies in the root."""
+    return name.rpartition("/")[0] or name
+
+
+FORMAT = CorpusFormat(
+    title="Own videos",
+    condition="Own recordings",
+    layout="videos, each with a .txt file of the same name, or listed in transcripts.csv",
+    read=read,
+    settings={
+        "transcripts": {
+            "type": "string",
+            "description": "A CSV file, from the root. By default transcripts.csv, or else each video's text file.",
+        }
+    },
+)
