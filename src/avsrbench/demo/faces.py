@@ -91,7 +91,8 @@ def paint_face(
     if region.size:
         matrix[:, 2] -= (left, top)
         size = (region.shape[1], region.shape[0])
-        cv2.copyTo(cv2.warpAffine(pen.image, matrix, size), cv2.warpAffine(mask, matrix, size) >> 7, region)
+        inside = cv2.warpAffine(mask, matrix, size, flags=cv2.INTER_NEAREST)
+        cv2.copyTo(cv2.warpAffine(pen.image, matrix, size), inside, region)
     return position
 
 
@@ -114,7 +115,7 @@ class _Pen:
         mask = np.zeros(self.image.shape[:2], np.uint8)
         cv2.fillPoly(mask, outline, 255, cv2.LINE_AA, _SUBPIXEL_BITS)
         share = cv2.GaussianBlur(mask, (0, 0), blur * self.unit).astype(np.float32) / 255
-        self.image[:] = cv2.blendLinear(np.tile(np.uint8(colour), (*mask.shape, 1)), self.image, share, 1 - share)
+        self.image[:] = cv2.blendLinear(np.full_like(self.image, colour), self.image, share, 1 - share)
 
     def line(self, points: np.ndarray, colour: Colour, width: float) -> None:
         thickness = max(1, round(width * self.unit))

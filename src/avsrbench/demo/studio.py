@@ -1,0 +1,133 @@
+"""Has drawn talkers say sentences, and films them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from avsrbench.corpora.grid import GRAMMAR
+from avsrbench.demo.faces import Looks, Mouth, backdrop, paint_face
+from avsrbench.demo.lexicon import REST, mouth_shapes
+from avsrbench.demo.voices import VOICE_RATE
+from avsrbench.media.write import write_video, write_wav
+from avsrbench.records import FRAME_RATE, SAMPLE_RATE, stable_hash
+
+_PAUSE = 0.03  # seconds between words
+_ROOM_NOISE = 20.0  # on the scale of int16
+
+
+class Talker(NamedTuple):
+    name: str
+    gender: str
+    articulation: float = 1.0  # how far the lips move
+
+
+class Word(NamedTuple):
+    text: str
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class Take:
+    """What one talker said, and when."""
+
+    talker: Talker
+    words: Sequence[Word]
+    sound: np.ndarray  # at VOICE_RATE
+
+    @property
+    def seconds(self) -> float:
+        return len(self.sound) / VOICE_RATE
+
+    def mouths(self, times: np.ndarray) -> list[Mouth]:
+        """The mouth glides from the middle of each sound to the next, and rests in pauses."""
+        keys = [(0.0, REST)]
+        for word in self.words:
+            if word.start - keys[-1][0] > 0.25:
+                keys += [(keys[-1][0] + 0.12, REST), (word.start - 0.06, REST)]
+            shapes, lengths = zip(*mouth_shapes(word.text), strict=True)
+            middles = (np.cumsum(lengths) - np.divide(lengths, 2)) / sum(lengths)
+            keys += zip(word.start + middles * (word.end - word.start), shapes, strict=True)
+        keys.append((keys[-1][0] + 0.12, REST))
+        moments, shapes = zip(*keys, strict=True)
+        reach = (self.talker.articulation, self.talker.articulation, 1, 1)
+        tracks = [np.interp(times, moments, values) for values in (np.array(shapes) * reach).T]
+        return [Mouth(*values) for values in zip(*tracks, strict=True)]
+
+
+@dataclass(frozen=True)
+class Camera:
+    size: tuple[int, int]
+    rate: Fraction | int = FRAME_RATE
+    yaw: float = 0.0
+    face: float = 0.58  # its share of the frame's height
+    codec: Mapping[str, Any] = field(default_factory=dict)  # ffmpeg's options, beyond H.264 and AAC
+
+
+class Studio:
+    def __init__(self, corpus: str, speech: Path, size: float, seed: int) -> None:
+        with np.load(speech) as words:
+            self._words = dict(words)
+        self._size = size
+        self.random = np.random.default_rng(stable_hash(corpus, seed))
+        self._used: set[str] = set()
+
+    def count(self, usual: int, least: int = 1) -> int:
+        return max(least, round(usual * self._size))
+
+    def new_code(self) -> str:
+        """That of a GRID sentence which this corpus does not have yet."""
+        while (code := "".join(self.random.choice(list(words)) for words in GRAMMAR)) in self._used:
+            pass
+        self._used.add(code)
+        return code
+
+    def say(self, talker: Talker, text: str, start: float = 0.15, seconds: float = 0.0, effort: float = 1.0) -> Take:
+        """A take of at least `seconds`. `effort` above 1 makes the voice louder and higher."""
+        pitch = (1 + stable_hash("pitch", talker.name) % 7 / 100) * effort**0.1
+        words, parts = [], [np.zeros(round(start * VOICE_RATE))]
+        for word in text.split():
+            sound = effort * _resampled(self._words[f"{talker.gender}/{word}"], 1 / pitch)
+            begin = sum(map(len, parts))
+            words.append(Word(word, begin / VOICE_RATE, (begin + len(sound)) / VOICE_RATE))
+            parts += [sound, np.zeros(round(_PAUSE * VOICE_RATE))]
+        sound = np.concatenate(parts)
+        ending = max(round(0.1 * VOICE_RATE), round(seconds * VOICE_RATE) - len(sound))
+        return Take(talker, words, np.pad(sound, (0, ending)))
+
+    def record(self, path: Path, sound: np.ndarray, rate: int = SAMPLE_RATE) -> Path:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        samples = _resampled(sound, rate / VOICE_RATE)
+        write_wav(path, [np.clip(samples + self.random.normal(0, _ROOM_NOISE, len(samples)), -32767, 32767)], rate)
+        return path
+
+    def film(self, path: Path, take: Take, camera: Camera) -> Path:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory() as scratch:
+            audio = self.record(Path(scratch, "sound.wav"), take.sound, VOICE_RATE)
+            codec = {"preset": "ultrafast", "crf": 20, "threads": 1, "sws_flags": "fast_bilinear", **camera.codec}
+            write_video(path, self._frames(take, camera), audio, camera.rate, **codec)
+        return path
+
+    def _frames(self, take: Take, camera: Camera) -> Iterator[np.ndarray]:
+        looks = Looks.of(take.talker.name, long_hair=take.talker.gender == "female")
+        wall = backdrop(camera.size, looks)
+        height = camera.face * camera.size[1]
+        times = np.arange(round(take.seconds * camera.rate)) / float(camera.rate)
+        speeds, phases = self.random.uniform(1, 2.5, 3), self.random.uniform(0, 2 * np.pi, 3)
+        for mouth, (across, down, tilt) in zip(
+            take.mouths(times), np.sin(times[:, None] * speeds + phases), strict=True
+        ):
+            frame = wall.copy()
+            centre = (camera.size[0] / 2 + 0.025 * height * across, camera.size[1] * 0.54 + 0.015 * height * down)
+            paint_face(frame, looks, centre, height, 2 * tilt, camera.yaw, mouth)
+            yield frame
+
+
+def _resampled(sound: np.ndarray, ratio: float) -> np.ndarray:
+    return np.interp(np.arange(round(len(sound) * ratio)) / ratio, np.arange(len(sound)), sound)
