@@ -1,0 +1,201 @@
+"""Turns utterances into mouth crops and aligned sound, in one pass over each recording."""
+
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from avsrbench.crops import DEFAULT_STRIDE
+from avsrbench.crops.geometry import SMOOTHING, mouth_windows
+from avsrbench.faces.landmarks import Face, Source, as_pairs, fill_gaps
+from avsrbench.faces.stored import read_landmarks
+from avsrbench.faces.tracker import Tracker
+from avsrbench.media.audio import Soundtrack, read_soundtrack
+from avsrbench.media.container import UnreadableError
+from avsrbench.media.picture import Picture, Similarity
+from avsrbench.media.spool import Spool
+from avsrbench.media.video import VideoReader
+from avsrbench.records import CROP_SIZE, FRAME_RATE, SAMPLE_RATE, Utterance
+
+_PIXELS_IN_WAITING = 40 * 1920 * 1080  # pictures kept while their landmarks are unknown
+_LATE_END = 0.5  # seconds by which a span may run past its recording unremarked
+
+
+@dataclass(frozen=True)
+class Crop:
+    video: Spool  # T x 96 x 96, uint8
+    audio: Spool  # all the sound, uncut; empty if there is none
+    audio_lead: int  # samples that come before the first frame
+    landmarks: Spool  # T x 68 x 2 in source pixels, NaN where there is no face
+    sources: Spool  # T, a `Source` each
+    quality: dict[str, Any]
+
+
+class Cropper:
+    """Give it the utterances of one recording in order of time, and it decodes that recording once."""
+
+    def __init__(self, stride: int = DEFAULT_STRIDE) -> None:
+        cv2.setNumThreads(1)  # the patches are too small to share out
+        self._stride = stride
+        self._readers: list[VideoReader] = []
+        self._sound: tuple[Path, Soundtrack | None] | None = None
+
+    def __call__(self, utterance: Utterance) -> Crop:
+        reader = self._reader(utterance)
+        start, end = utterance.span or (reader.first_time(), None)
+        video, landmarks, sources = Spool(np.uint8, (CROP_SIZE,) * 2), Spool(np.float32, (68, 2)), Spool(np.uint8)
+        measures = _Measures()
+        for picture, face, window in self._frames(utterance, reader, start, end):
+            patch = picture.grey(window, CROP_SIZE) if window else np.zeros((CROP_SIZE,) * 2, np.uint8)
+            video.append(patch)
+            landmarks.append(as_pairs(face.points) if face else np.full((68, 2), np.nan))
+            sources.append(np.array(face.source if face else Source.NONE))
+            measures.add(picture, window, patch)
+        if not len(video):
+            raise UnreadableError(f"{utterance.video} is over before {start:g} s, where this clip starts.")
+        sound = self._soundtrack(utterance.audio or utterance.video)
+        audio, lead = _aligned(sound, utterance, start, end)
+        shown = len(video) / FRAME_RATE
+        cut_short = (
+            f"the recording ends {end - start - shown:.2f} s early" if end and end - start > shown + _LATE_END else None
+        )
+        quality = {
+            **_track_quality(sources.read(), utterance),
+            **measures.summary(),
+            "source_fps": round(reader.frame_rate, 3),
+            "damage": cut_short or reader.damage or (sound.damage if sound else None),
+        }
+        reader.damage = None  # the next span of this recording may be whole
+        return Crop(video, audio, lead, landmarks, sources, quality)
+
+    def close(self) -> None:
+        while self._readers:
+            self._readers.pop().close()
+
+    @cached_property
+    def _tracker(self) -> Tracker:
+        return Tracker(self._stride)
+
+    def _reader(self, utterance: Utterance) -> VideoReader:
+        """One that has not passed the utterance yet. Overlapping spans get a reader each."""
+        if utterance.span is None or (self._readers and self._readers[0].path != utterance.video):
+            self.close()
+        for reader in self._readers:
+            if utterance.span and reader.position <= utterance.span[0]:
+                return reader
+        self._readers.append(VideoReader(utterance.video))
+        return self._readers[-1]
+
+    def _soundtrack(self, path: Path) -> Soundtrack | None:
+        if self._sound is None or self._sound[0] != path:
+            self._sound = path, read_soundtrack(path)
+        return self._sound[1]
+
+    def _frames(
+        self, utterance: Utterance, reader: VideoReader, start: float, end: float | None
+    ) -> Iterator[tuple[Picture, Face | None, Similarity | None]]:
+        if utterance.cropped:
+            for picture in reader.pictures(start, end):
+                yield picture, None, picture.whole(CROP_SIZE, fill=True)
+            return
+        with closing(_Replay(reader, start, end, self._stride + SMOOTHING + 4)) as replay:
+            if utterance.landmarks:
+                track = _stored_track(utterance.landmarks, replay.ahead(), reader, whole=end is None)
+            else:
+                track = self._tracker(replay.ahead())
+            for found in mouth_windows(fill_gaps(track)):
+                yield (replay.behind(), *found) if found else (replay.latest, None, None)
+
+
+class _Replay:
+    """Gives each picture twice: to the tracker, and again once its landmarks are settled.
+
+    While a face is lost, that can be any time later. If too many pictures wait, they are decoded again instead.
+    """
+
+    latest: Picture
+
+    def __init__(self, reader: VideoReader, start: float, end: float | None, least_waiting: int) -> None:
+        self._reader, self._span, self._least_waiting = reader, (start, end), least_waiting
+        self._waiting: deque[Picture] | None = deque()
+        self._given = 0
+        self._again = self._decoded_again()
+
+    def ahead(self) -> Iterator[Picture]:
+        for picture in self._reader.pictures(*self._span):
+            self.latest = picture
+            if self._waiting is not None:
+                self._waiting.append(picture)
+                if len(self._waiting) > max(self._least_waiting, _PIXELS_IN_WAITING / (picture.width * picture.height)):
+                    self._waiting = None
+            yield picture
+
+    def behind(self) -> Picture:
+        picture = next(self._again) if self._waiting is None else self._waiting.popleft()
+        self._given += 1
+        return picture
+
+    def close(self) -> None:
+        self._again.close()
+
+    def _decoded_again(self) -> Generator[Picture, None, None]:
+        with closing(VideoReader(self._reader.path)) as reader:
+            yield from islice(reader.pictures(*self._span), self._given, None)
+
+
+class _Measures:
+    """Running means over a clip's frames."""
+
+    def __init__(self) -> None:
+        self._frames, self._scale, self._brightness = 0, 0.0, 0.0
+
+    def add(self, picture: Picture, window: Similarity | None, patch: np.ndarray) -> None:
+        self._size = [round(picture.width), round(picture.height)]
+        self._frames += 1
+        self._scale += abs(window.factor) if window else 0
+        self._brightness += cv2.mean(patch)[0]
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "source_size": self._size,
+            "source_pixels_per_pixel": round(self._scale / self._frames, 3),
+            "brightness": round(self._brightness / self._frames, 1),
+        }
+
+
+def _stored_track(path: Path, pictures: Iterable[Picture], reader: VideoReader, whole: bool) -> Iterator[Face | None]:
+    faces = read_landmarks(path)
+    for picture in pictures:
+        yield faces[picture.index] if picture.index < len(faces) else None
+    # Decoders differ by a frame or two at the end; more means that the file belongs to another video.
+    if reader.frames_read > len(faces) + 2 or (whole and reader.frames_read < len(faces) - 2):
+        raise UnreadableError(f"{path} has landmarks for {len(faces)} frames, but the video has {reader.frames_read}.")
+
+
+def _aligned(sound: Soundtrack | None, utterance: Utterance, start: float, end: float | None) -> tuple[Spool, int]:
+    """The utterance's sound, and how many of its samples come before the first frame."""
+    if sound is None:
+        return Spool(np.int16), 0
+    if end is not None:
+        return sound.between(start, end), 0
+    if utterance.audio is not None:
+        return sound.samples, 0
+    return sound.between(min(start, sound.start)), max(0, round((start - sound.start) * SAMPLE_RATE))
+
+
+def _track_quality(sources: np.ndarray, utterance: Utterance) -> dict[str, Any]:
+    share = np.bincount(sources, minlength=len(Source)) / len(sources)
+    by_key_points = share[Source.KEY_POINTS] > share[Source.MESH] + share[Source.FLOW]
+    found = "user landmarks" if utterance.landmarks else "key points" if by_key_points else "mesh"
+    return {
+        "method": "as given" if utterance.cropped else "no face" if share[Source.NONE] else found,
+        "interpolated_share": round(float(share[Source.INTERPOLATED]), 4),
+        "key_point_share": round(float(share[Source.KEY_POINTS]), 4),
+    }

@@ -1,0 +1,1 @@
+"""Finds a face and follows its 68 landmarks through a video."""

@@ -1,0 +1,96 @@
+"""The MediaPipe landmarker: the mesh on key frames, and flow between them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from avsrbench.faces.flow import Flow, Motion
+from avsrbench.faces.landmarks import Face, Source, face_from_key_points
+from avsrbench.faces.mediapipe import FACE_MARGIN, INPUT_SIZE, Detector, Mesh
+from avsrbench.faces.search import FaceSearch
+from avsrbench.media.picture import Picture, Similarity
+
+_STILL = Motion(Similarity(1, 0))
+_MIDDLE = (INPUT_SIZE - 1) / 2 * (1 + 1j)
+_WELL_FRAMED = 0.06  # how far, as a share of its side, the mesh's window may be from the one that its result asks for
+
+
+@dataclass(frozen=True)
+class _KeyFrame:
+    face: Face
+    window: Similarity
+    flow: Flow
+
+
+class Tracker:
+    def __init__(self, stride: int) -> None:
+        """Landmarks are found on every `stride`-th frame; sooner if the head moves, and at once if flow fails."""
+        self._stride = stride
+        self._detector, self._mesh = Detector(), Mesh()
+
+    def __call__(self, pictures: Iterable[Picture]) -> Iterator[Face | None]:
+        """One result for each picture, at most `stride` pictures behind."""
+        search = FaceSearch(self._detector)
+        key: _KeyFrame | None = None
+        motions: list[Motion] = []  # from the key frame to each picture since
+        for picture, is_last in _marking_last(pictures):
+            motion = key.flow.motion_to(picture) if key else None
+            if key and motion and len(motions) + 1 < self._frames_to_trust(key.window, motion, is_last):
+                motions.append(motion)
+                continue
+            expected = motion or (motions[-1] if motions else _STILL)
+            following = self._key_frame(picture, expected.head.after(key.window) if key else None, search)
+            if key:
+                yield from _between(key.face, motions, following.face if following and motion else None, expected)
+            yield following and following.face
+            key, motions = following, []
+        if key:
+            yield from _between(key.face, motions, None, _STILL)
+
+    def _frames_to_trust(self, window: Similarity, motion: Motion, is_last: bool) -> float:
+        """Flow is less exact on a head that has moved, and after the last key frame nothing corrects it."""
+        moved = _apart(window, motion.head.after(window)) > _WELL_FRAMED
+        return self._stride / (3 if moved else 2 if is_last else 1)
+
+    def _key_frame(self, picture: Picture, expected: Similarity | None, search: FaceSearch) -> _KeyFrame | None:
+        found = self._framed_mesh(picture, expected) if expected else None
+        if found is None:
+            detection = search(picture)
+            if detection is None:
+                return None
+            window = detection.mesh_window()
+            # The mesh gives up on a profile, where the detector still finds the mouth.
+            found = self._framed_mesh(picture, window) or (face_from_key_points(detection.key_points), window)
+        face, window = found
+        search.seen(window(_MIDDLE), abs(window.factor) * INPUT_SIZE / FACE_MARGIN)
+        return _KeyFrame(face, window, Flow(picture, face, window))
+
+    def _framed_mesh(self, picture: Picture, window: Similarity) -> tuple[Face, Similarity] | None:
+        """The mesh is exact only on a well-framed face, so a poor guess gets a second run."""
+        found = self._mesh(picture, window)
+        if found and _apart(window, found[1]) > _WELL_FRAMED:
+            return self._mesh(picture, found[1])
+        return found
+
+
+def _apart(window: Similarity, other: Similarity) -> float:
+    """The larger of the shift, as a share of the side, and the turn or change of scale."""
+    change = window.inverse().after(other)
+    return max(abs(change(_MIDDLE) - _MIDDLE) / INPUT_SIZE, abs(change.factor - 1))
+
+
+def _between(first: Face, motions: list[Motion], last: Face | None, to_last: Motion) -> Iterator[Face]:
+    """The head and jaw move as flow says. What is left, such as the lips' shape, changes evenly between key frames."""
+    change = 0 if last is None else to_last.undo(last.points) - first.points
+    source = Source.FLOW if first.source == Source.MESH else first.source
+    for step, motion in enumerate(motions, 1):
+        yield Face(motion.apply(first.points + change * (step / (len(motions) + 1))), source)
+
+
+def _marking_last(pictures: Iterable[Picture]) -> Iterator[tuple[Picture, bool]]:
+    previous = None
+    for picture in pictures:
+        if previous is not None:
+            yield previous, False
+        previous = picture
+    if previous is not None:
+        yield previous, True

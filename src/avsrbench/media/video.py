@@ -1,0 +1,110 @@
+"""Any video becomes a stream of pictures at 25 a second, chosen by their timestamps."""
+
+import math
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+from av.stream import Disposition
+
+from avsrbench.media.container import Container, UnreadableError
+from avsrbench.media.picture import Picture
+from avsrbench.records import FRAME_RATE
+
+MAX_FRAME_PIXELS = 8192 * 4320
+_HALF_FRAME = 0.5 / FRAME_RATE
+_LONGEST_HOLD = 600  # seconds; a larger step in the timestamps is a new clock, not a still picture
+_MISSING_END = 0.5  # seconds by which an intact file's header and its frames may disagree
+
+
+@dataclass(frozen=True, slots=True)
+class _Shown:
+    picture: Picture
+    start: float
+    end: float  # as the frame itself says; the next frame's start overrides it
+
+
+class VideoReader(Container):
+    """Reads forwards only, and decodes no frame twice. Times are seconds from the start of the file."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        streams = [stream for stream in self.file.streams.video if not stream.disposition & Disposition.attached_pic]
+        if not streams or streams[0].codec_context is None:
+            self.close()
+            raise UnreadableError(f"{path} has no video stream{' in a known codec' if streams else ''}.")
+        self._stream = stream = streams[0]
+        if stream.width * stream.height > MAX_FRAME_PIXELS:
+            self.close()
+            raise UnreadableError(f"{path} has frames of {stream.width} x {stream.height}; the limit is 8192 x 4320.")
+        self.frame_rate = float(stream.average_rate or stream.guessed_rate or FRAME_RATE)
+        self.position = -math.inf  # nothing earlier can be read any more
+        self.frames_read = 0
+        self._wanted = -math.inf
+        self._frames = self._timed_frames()
+        self._shown: deque[_Shown] = deque()  # the present frame and the next
+
+    def first_time(self) -> float:
+        """When the first picture appears. Ask before reading."""
+        if not self._look_ahead(1):
+            raise UnreadableError(f"{self.path} cannot be read: no frame of it decodes.")
+        return self._shown[0].start
+
+    def pictures(self, start: float, end: float | None = None) -> Iterator[Picture]:
+        """At least one, unless the video is over by `start`."""
+        count = math.inf if end is None else max(1, round((end - start) * FRAME_RATE))
+        self._wanted = start
+        number = 0
+        while number < count:
+            self.position = time = start + number / FRAME_RATE
+            while self._look_ahead(2) and time > _handover(self._shown[0], self._shown[1]):
+                self._shown.popleft()
+            last = len(self._shown) < 2
+            if last and (not self._shown or time + (_HALF_FRAME if number else 0) >= self._shown[0].end):
+                return
+            yield self._shown[0].picture
+            number += 1
+
+    def _look_ahead(self, count: int) -> bool:
+        while len(self._shown) < count and (shown := next(self._frames, None)):
+            self._shown.append(shown)
+        return len(self._shown) >= count
+
+    def _timed_frames(self) -> Iterator[_Shown]:
+        stream = self._stream
+        tick, aspect = float(stream.time_base or 0), float(stream.sample_aspect_ratio or 1)
+        clock, previous = self.start, None
+        for frame in self.decode(stream, self._needed_packets(tick)):
+            expected = previous.end if previous else 0.0
+            stamp = frame.best_effort_timestamp
+            start = expected if stamp is None else stamp * tick - clock
+            if previous and not -1 < start - previous.start < max(0, self._wanted - previous.start) + _LONGEST_HOLD:
+                clock, start = clock + start - expected, expected
+            length = frame.duration * tick if frame.duration else 1 / self.frame_rate
+            previous = _Shown(Picture(frame, self.frames_read, aspect), start, start + length)
+            self.frames_read += 1
+            yield previous
+        declared = ((stream.start_time or 0) + (stream.duration or 0)) * tick - self.start
+        if previous and previous.end < declared - _MISSING_END:
+            self.damage = f"the video ends at {previous.end:.2f} s of {declared:.2f} s"
+
+    def _needed_packets(self, tick: float) -> Iterator[av.Packet]:
+        """Leaves out each group of pictures that is over before the wanted time. Unlike seeking, this is exact."""
+        held: list[av.Packet] = []
+        for packet in self.packets(self._stream):
+            early = packet.pts is not None and packet.pts * tick - self.start < self._wanted - _HALF_FRAME
+            if early and packet.is_keyframe:
+                self.frames_read += len(held)
+                held.clear()
+            held.append(packet)
+            if not early:
+                yield from held
+                held.clear()
+        yield from held
+
+
+def _handover(shown: _Shown, following: _Shown) -> float:
+    """The nearer frame wins, but one that is held for long stays until the next is due."""
+    return following.start - min((following.start - shown.start) / 2, _HALF_FRAME)
