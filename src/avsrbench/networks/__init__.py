@@ -1,0 +1,1 @@
+"""Building blocks that model families share. Only `trained` can be imported without torch."""
