@@ -1,6 +1,7 @@
 """The small records that stages hand to each other."""
 
 import hashlib
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -62,6 +63,19 @@ class Hypothesis:
     tokens: list[int] = field(default_factory=list)  # without start and end marks
     score: float | None = None  # the model's own log score
     truncated: bool = False  # the search reached its length limit
+    repeats: bool = False  # the text goes round in a loop; `Recognizer.transcribe` sets it
+
+
+def repeats_itself(text: str) -> bool:
+    """Whether a phrase comes three times in a row and fills six words, or a syllable comes six times in one word."""
+    words = re.findall(r"[\w']+", text.casefold())
+    for period in range(1, len(words) // 3 + 1):
+        run = period
+        for word, earlier in zip(words[period:], words, strict=False):
+            run = run + 1 if word == earlier else period
+            if run >= max(3 * period, 6):
+                return True
+    return any(re.search(r"(\D{1,12})\1{5}", word) for word in words)
 
 
 def fit_audio(audio: np.ndarray, frames: int) -> np.ndarray:

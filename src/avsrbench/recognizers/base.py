@@ -1,16 +1,23 @@
 """What every model family provides. Nothing here imports torch, so planning a run stays quick."""
 
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from avsrbench.errors import UserError
-from avsrbench.records import CROP_SIZE, FRAME_RATE, Clip, Hypothesis, Modality
+from avsrbench.recognizers import resources
+from avsrbench.records import CROP_SIZE, FRAME_RATE, Clip, Hypothesis, Modality, repeats_itself
 from avsrbench.schema import Schema
+
+log = logging.getLogger(__name__)
+
+# The setting `precision` of every family that runs on torch.
+PRECISION: Schema = {"enum": ["float32", "float16", "bfloat16"], "default": "float32"}
 
 
 class Recognizer(ABC):
@@ -32,10 +39,57 @@ class Recognizer(ABC):
     def transcribe(self, clips: Sequence[Clip]) -> list[Hypothesis]:
         """The best hypothesis for each clip, in the order given."""
         clips = [self._checked(clip) for clip in clips]
+        frames = [max(1, round(clip.seconds * FRAME_RATE)) for clip in clips]
+        waiting = sorted(range(len(clips)), key=lambda index: -frames[index])
         best: dict[int, Hypothesis] = {}
-        for batch in batches_by_length([round(clip.seconds * FRAME_RATE) for clip in clips], self.batch_frames):
-            best.update(zip(batch, self.decode([clips[index] for index in batch]), strict=True))
-        return [best[index] for index in range(len(clips))]
+        while waiting:
+            batch = waiting[: self._batch_size([frames[index] for index in waiting])]
+            hypotheses = self._decode_if_it_fits([clips[index] for index in batch])
+            if hypotheses is None:
+                self._shrink_batches(len(batch), frames[batch[0]])
+            else:
+                best.update(zip(batch, hypotheses, strict=True))
+                del waiting[: len(batch)]
+        return [_flagged(best[index]) for index in range(len(clips))]
+
+    @property
+    def parameter_count(self) -> int | None:
+        """Of the torch modules that this object holds; None if it holds none."""
+        return resources.count_parameters(vars(self).values())
+
+    @property
+    def device_name(self) -> str:
+        """The model of the GPU or processor."""
+        return resources.device_name(str(self.device))
+
+    def peak_memory(self) -> int:
+        """The most bytes held so far: on the GPU if the model is on one, else by this process or a program it ran."""
+        return resources.peak_memory(str(self.device))
+
+    def _batch_size(self, frames: Sequence[int]) -> int:
+        """How many of the waiting clips, which come longest first, go next."""
+        return len(next(batches_by_length(frames, self.batch_frames)))
+
+    def _decode_if_it_fits(self, clips: Sequence[Clip]) -> list[Hypothesis] | None:
+        try:
+            hypotheses = list(self.decode(clips))
+        except (MemoryError, RuntimeError) as error:
+            if not resources.is_out_of_memory(error):
+                raise
+            return None  # not retried here: the traceback holds the failed batch's tensors
+        if len(hypotheses) != len(clips) or not all(isinstance(found, Hypothesis) for found in hypotheses):
+            raise UserError(f"{type(self).__name__}.decode must return one Hypothesis for each of its clips.")
+        return hypotheses
+
+    def _shrink_batches(self, clips: int, longest: int) -> None:
+        resources.release_memory()
+        if clips == 1:
+            raise UserError(
+                f"One clip of {longest / FRAME_RATE:.1f} s does not fit the memory of {self.device_name}. "
+                "Lower the model's `beam` or `precision`, or use a larger device."
+            )
+        self.batch_frames = min(self.batch_frames // 2, clips // 2 * longest)
+        log.warning("Out of memory. Batches now hold %d frames.", self.batch_frames)
 
     def _checked(self, clip: Clip) -> Clip:
         return Clip(
@@ -53,6 +107,10 @@ class Recognizer(ABC):
                 f"A clip's {name} must be {np.dtype(dtype)} of shape {expected}, not {values.dtype} of {values.shape}."
             )
         return values
+
+
+def _flagged(hypothesis: Hypothesis) -> Hypothesis:
+    return replace(hypothesis, repeats=True) if repeats_itself(hypothesis.text) else hypothesis
 
 
 @dataclass(frozen=True)

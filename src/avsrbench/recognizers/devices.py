@@ -1,4 +1,4 @@
-"""Where a torch model runs."""
+"""Where a torch model runs, and in what precision."""
 
 import torch
 
@@ -14,3 +14,10 @@ def choose_device(device: str | None) -> str:
     except (RuntimeError, AssertionError) as error:  # a build without CUDA asserts
         raise UserError(f"The device '{device}' cannot be used: {str(error).splitlines()[0]}") from None
     return device
+
+
+def torch_dtype(precision: str) -> torch.dtype:
+    """The type for a `precision` setting. Also turns off TF32, in which CUDA would give float32 only ten bits."""
+    torch.backends.cuda.matmul.allow_tf32 = False
+    torch.backends.cudnn.allow_tf32 = False
+    return getattr(torch, precision)
