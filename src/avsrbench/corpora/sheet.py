@@ -91,5 +91,7 @@ def _checked(reader: Iterator[list[str]], path: Path) -> Iterator[list[str]]:
 
 
 def _columns(cells: list[str]) -> list[str]:
-    names = ("_".join(cell.lower().split()) for cell in cells)
+    names = ["_".join(cell.lower().split()) for cell in cells]
+    while names and not names[-1]:
+        names.pop()
     return [_SYNONYMS.get(name, name) for name in names]

@@ -69,8 +69,8 @@ def roomreader(root: Path, studio: Studio) -> None:
     talkers = [Talker("T001_Ada", "female"), Talker("P901_Ben", "male")]
     remarks = cycle(["#Yeah.", "$Um maybe?", "#Okay.", "Maybe $um two."])
     turns, rows, clock = [], [], 0.3
-    for number in range(studio.count(10, least=4)):
-        talker, long = talkers[number % 2], number % 5 in (0, 3)
+    for number in range(studio.count(8, least=4)):
+        talker, long = talkers[number % 2], number % 8 in (0, 3, 5)
         written = f"{_text(studio.new_code()).capitalize()}." if long else next(remarks)
         spoken = " ".join(word.strip("#$.?") for word in written.lower().split())
         turns.append(studio.say(talker, spoken, start=clock + 0.05))
@@ -87,7 +87,7 @@ def roomreader(root: Path, studio: Studio) -> None:
         takes.append(Take(talker, [word for turn in own for word in turn.words], sound))
     everyone = np.sum([take.sound for take in takes], axis=0)
     studio.record(root / "audio/all_participants_audio" / f"{meeting}.wav", everyone, 48_000)
-    videos, camera = root / "video/individual_participants", Camera((640, 360), 30, codec={"ar": 48_000})
+    videos, camera = root / "video/individual_participants", Camera((512, 288), 30, codec={"ar": 48_000})
     for take in takes:
         name = f"{meeting}/{meeting}_{take.talker.name}"
         studio.record(root / "audio/individual_participants_audio" / f"{name}.wav", take.sound, 48_000)
@@ -113,7 +113,7 @@ def lrs3(root: Path, studio: Studio) -> None:
 def _broadcast(folder: Path, studio: Studio, sources: list[str], side: int) -> list[str]:
     """Two clips of each source video, as LRS2 and LRS3 store them."""
     codec = {"vcodec": "mpeg4", "q:v": 3, "ar": 16_000}
-    camera, ids = Camera((side, side), face=0.6, codec=codec), []
+    camera, ids = Camera((side, side), codec=codec), []
     for source, gender in zip(sources, cycle(("female", "male"))):
         for number in (1, 2):
             ids.append(f"{source}/{number:05}")

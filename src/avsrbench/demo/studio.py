@@ -16,6 +16,7 @@ from avsrbench.demo.voices import VOICE_RATE
 from avsrbench.media.write import write_video, write_wav
 from avsrbench.records import FRAME_RATE, SAMPLE_RATE, stable_hash
 
+_QUICK = {"preset": "ultrafast", "crf": 20, "aac_coder": "fast", "sws_flags": "neighbor", "threads": 1}
 _PAUSE = 0.03  # seconds between words
 _ROOM_NOISE = 20.0  # on the scale of int16
 
@@ -65,7 +66,7 @@ class Camera:
     size: tuple[int, int]
     rate: Fraction | int = FRAME_RATE
     yaw: float = 0.0
-    face: float = 0.58  # its share of the frame's height
+    face: float = 0.52  # its share of the frame's height
     codec: Mapping[str, Any] = field(default_factory=dict)  # ffmpeg's options, beyond H.264 and AAC
 
 
@@ -110,21 +111,21 @@ class Studio:
         path.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory() as scratch:
             audio = self.record(Path(scratch, "sound.wav"), take.sound, VOICE_RATE)
-            codec = {"preset": "ultrafast", "crf": 20, "threads": 1, "sws_flags": "fast_bilinear", **camera.codec}
-            write_video(path, self._frames(take, camera), audio, camera.rate, **codec)
+            write_video(path, self._frames(take, camera), audio, camera.rate, **{**_QUICK, **camera.codec})
         return path
 
     def _frames(self, take: Take, camera: Camera) -> Iterator[np.ndarray]:
         looks = Looks.of(take.talker.name, long_hair=take.talker.gender == "female")
         wall = backdrop(camera.size, looks)
+        frame = wall.copy()  # reused, since each is encoded before the next is drawn
         height = camera.face * camera.size[1]
         times = np.arange(round(take.seconds * camera.rate)) / float(camera.rate)
         speeds, phases = self.random.uniform(1, 2.5, 3), self.random.uniform(0, 2 * np.pi, 3)
         for mouth, (across, down, tilt) in zip(
             take.mouths(times), np.sin(times[:, None] * speeds + phases), strict=True
         ):
-            frame = wall.copy()
-            centre = (camera.size[0] / 2 + 0.025 * height * across, camera.size[1] * 0.54 + 0.015 * height * down)
+            frame[:] = wall
+            centre = (camera.size[0] / 2 + 0.025 * height * across, camera.size[1] * 0.55 + 0.015 * height * down)
             paint_face(frame, looks, centre, height, 2 * tilt, camera.yaw, mouth)
             yield frame
 
