@@ -49,7 +49,7 @@ def assert_official(hypotheses, official):
         assert hypothesis.tokens == [token for token in best if token not in (-1, 5048)]
         assert hypothesis.text == official[f"case{case}_text"]
         assert hypothesis.score == pytest.approx(official[f"case{case}_nbest_score"][0], abs=5e-3)
-        assert hypothesis.truncated == (len(hypothesis.tokens) == CASES[case][1])
+        assert hypothesis.truncated == (len(hypothesis.tokens) == len(official[f"case{case}_encoder"]))
 
 
 def test_each_clip_alone(variant):

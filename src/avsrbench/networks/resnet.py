@@ -80,17 +80,19 @@ class VideoResNet(nn.Module):
     def forward(self, video: Tensor, lengths: Tensor) -> Tensor:
         """Batch x frames x height x width, padded with zeros, to batch x frames x features. Padding costs nothing."""
         span = self.stem.kernel_size[0]
-        # The neighbours of a frame become its channels, stored last, where convolution and pooling are fastest.
-        windows = functional.pad(video, (0, 0, 0, 0, span // 2, span // 2)).unfold(1, span, 1)
+        padded = functional.pad(video, (0, 0, 0, 0, span // 2, span // 2)).flatten(0, 1)
         clips, frames = within(lengths, video.shape[1]).nonzero(as_tuple=True)
+        neighbours = (clips * (video.shape[1] + span - 1) + frames)[:, None] + torch.arange(span, device=video.device)
         at_once = _GPU_FRAMES_AT_ONCE if video.is_cuda else _CPU_FRAMES_AT_ONCE
         if self.training:  # batch norm must see all frames together
             at_once = len(frames)
-        parts = zip(clips.split(at_once), frames.split(at_once), strict=True)
-        features = torch.cat([self._features(windows[part].contiguous().permute(0, 3, 1, 2)) for part in parts])
+        features = torch.cat([self._features(padded, part) for part in neighbours.split(at_once)])
         return features.new_zeros(*video.shape[:2], features.shape[1]).index_put_((clips, frames), features)
 
-    def _features(self, windows: Tensor) -> Tensor:
+    def _features(self, frames: Tensor, neighbours: Tensor) -> Tensor:
+        # The neighbours of a frame become its channels, stored last, where convolution and pooling are fastest.
+        windows = frames.index_select(0, neighbours.flatten()).unflatten(0, neighbours.shape)
+        windows = windows.contiguous(memory_format=torch.channels_last)
         x = functional.conv2d(windows, self.stem.weight.squeeze(1), stride=2, padding=self.stem.kernel_size[1] // 2)
         x = functional.max_pool2d(self.stem_activation(self.stem_norm(x)), 3, stride=2, padding=1)
         return self.trunk(x).mean((2, 3))

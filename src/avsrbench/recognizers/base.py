@@ -114,6 +114,14 @@ def _flagged(hypothesis: Hypothesis) -> Hypothesis:
 
 
 @dataclass(frozen=True)
+class Trainable:
+    """How the project's trainer trains a family."""
+
+    task: str  # "module:Class", a subclass of `avsrbench.training.task.Task`
+    presets: Mapping[str, Mapping[str, Any]]  # each one's values for the trainer's settings; the first is the default
+
+
+@dataclass(frozen=True)
 class Family:
     """What the workflow knows about a kind of model without loading one."""
 
@@ -126,6 +134,7 @@ class Family:
     without_weights: tuple[str, ...] = ()  # those of `files` for which a Hugging Face model's weights are not fetched
     # Given the checkpoint, the sources of the other files that it needs when the user names none.
     default_files: Callable[[Path], Mapping[str, Any]] = lambda checkpoint: {}
+    training: Trainable | None = None
 
 
 def batches_by_length(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from avsrbench.recognizers.base import Family
+from avsrbench.recognizers.auto_avsr.presets import PRESETS
+from avsrbench.recognizers.base import Family, Trainable
 from avsrbench.records import MODALITIES
 
 TOKEN_LIST = (
@@ -33,4 +34,8 @@ FAMILY = Family(
     },
     files=("checkpoint", "tokenizer", "language_model"),
     default_files=_default_files,
+    training=Trainable(
+        task="avsrbench.recognizers.auto_avsr.task:AutoAvsrTask",
+        presets={name: preset.schedule for name, preset in PRESETS.items()},
+    ),
 )

@@ -31,6 +31,8 @@ class StreamEncoder(nn.Module):
         super().__init__()
         self.frontend = frontend
         self.projection = nn.Linear(features, sizes.width)
+        nn.init.normal_(self.projection.weight, std=(features * sizes.width) ** -0.5)  # undoes the scaling below
+        nn.init.zeros_(self.projection.bias)
         self.conformer = Conformer(
             sizes.width,
             sizes.heads,

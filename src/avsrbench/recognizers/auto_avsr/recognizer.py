@@ -16,6 +16,7 @@ from avsrbench.recognizers.auto_avsr.network import Network
 from avsrbench.recognizers.auto_avsr.official import load_language_model, load_official, read_token_list
 from avsrbench.recognizers.auto_avsr.search import SearchSettings, search
 from avsrbench.recognizers.auto_avsr.sizes import Sizes
+from avsrbench.recognizers.auto_avsr.vocabulary import WORD_START
 from avsrbench.recognizers.base import Recognizer
 from avsrbench.recognizers.devices import choose_device
 from avsrbench.records import Clip, Hypothesis, Modality
@@ -73,5 +74,5 @@ class AutoAvsr(Recognizer):
 
 def as_hypothesis(winner: Winner, pieces: Sequence[str]) -> Hypothesis:
     tokens = [token for token in winner.tokens if token != len(pieces) - 1]
-    text = "".join(pieces[token] for token in tokens).replace("\u2581", " ").strip()
+    text = "".join(pieces[token] for token in tokens).replace(WORD_START, " ").strip()
     return Hypothesis(text, tokens, winner.score, truncated=len(tokens) == len(winner.tokens))

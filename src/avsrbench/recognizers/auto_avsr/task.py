@@ -1,0 +1,68 @@
+"""Auto-AVSR's training objective: CTC on the encoder, and cross-entropy on the decoder."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
+
+from avsrbench.networks.padding import within
+from avsrbench.recognizers.auto_avsr.augment import augmented
+from avsrbench.recognizers.auto_avsr.inputs import batch_inputs
+from avsrbench.recognizers.auto_avsr.network import BLANK, Inputs, Network
+from avsrbench.recognizers.auto_avsr.presets import PRESETS
+from avsrbench.recognizers.auto_avsr.recognizer import as_hypothesis
+from avsrbench.recognizers.auto_avsr.search import SearchSettings, search
+from avsrbench.recognizers.auto_avsr.vocabulary import Vocabulary
+from avsrbench.records import Clip, Modality
+from avsrbench.training.task import Task
+
+_LABEL_SMOOTHING = 0.1
+
+
+class AutoAvsrTask(Task):
+    network: Network
+
+    def __init__(self, modality: Modality, texts: Sequence[str], preset: str, device: str) -> None:
+        self.preset, self.device = PRESETS[preset], device
+        self.vocabulary = Vocabulary(texts, self.preset.vocabulary)
+        self.network = Network(modality, len(self.vocabulary.pieces), self.preset.sizes, self.preset.dropout).to(device)
+
+    def losses(self, clips: Sequence[Clip], texts: Sequence[str]) -> dict[str, Tensor]:
+        inputs = self._inputs(clips)
+        encoded = self.network.encode(inputs)
+        sentences = [torch.tensor([*self.vocabulary.encode(text), self.network.end]) for text in texts]
+        targets = pad_sequence(sentences, batch_first=True, padding_value=BLANK).to(self.device)
+        counts = torch.tensor([len(sentence) - 1 for sentence in sentences])
+
+        by_frame = self.network.ctc_log_probabilities(encoded).transpose(0, 1)
+        # A clip with fewer frames than tokens has no alignment, and counts as zero.
+        ctc = functional.ctc_loss(by_frame, targets, inputs.lengths, counts, BLANK, zero_infinity=True)
+        prefixes = functional.pad(targets[:, :-1], (1, 0), value=self.network.end)
+        logits = self.network.decoder(prefixes, encoded, within(inputs.lengths, encoded.shape[1]))
+        decoder = functional.cross_entropy(
+            logits.flatten(0, 1), targets.flatten(), ignore_index=BLANK, label_smoothing=_LABEL_SMOOTHING
+        )
+        share = self.preset.ctc_share
+        return {"loss": share * ctc + (1 - share) * decoder, "ctc_loss": ctc, "decoder_loss": decoder}
+
+    def transcribe(self, clips: Sequence[Clip]) -> list[str]:
+        inputs = self._inputs(clips)
+        settings = SearchSettings(**self.preset.decoding)
+        winners = search(self.network, self.network.encode(inputs), inputs.lengths, settings)
+        return [as_hypothesis(winner, self.vocabulary.pieces).text for winner in winners]
+
+    def description(self) -> dict[str, Any]:
+        return {"sizes": asdict(self.preset.sizes), "tokens": self.vocabulary.pieces, "decoding": self.preset.decoding}
+
+    def _inputs(self, clips: Sequence[Clip]) -> Inputs:
+        modality, sizes = self.network.modality, self.preset.sizes
+        clips = [
+            Clip(None if modality == "ao" else clip.video, None if modality == "vo" else clip.audio) for clip in clips
+        ]
+        if self.network.training and self.preset.augment:
+            clips = [augmented(clip, sizes.video_crop) for clip in clips]
+        return batch_inputs(clips, sizes, self.device)
