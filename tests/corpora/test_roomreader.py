@@ -26,7 +26,7 @@ def test_only_corrected_turns_count_and_fillers_stay(tree, listed):
         row("T001_Ann_utt", 2100, 4100, "um may be"),
         row("T001_Ann_Para", 0, 100, "laughter"),
         row("T001_Ann_Check", 0, 2100, ""),
-        row("T001_Ann_Check", 2100, 4100, "#$Uhm $ maybe # piano?"),
+        row("T001_Ann_Check", 2100.0, 4100.0, "#$Uhm $ maybe # piano?"),
     ]
     [turn] = listed("roomreader", tree(meeting("S05", *rows))).values()
     assert (turn.id, turn.text, turn.span) == ("S05/T001/0002100-0004100", "Uhm maybe piano?", (2.1, 4.1))
@@ -47,7 +47,7 @@ def test_nobody_is_dropped_in_silence(tree, listed):
     root = tree(meeting("S01", *(row(f"{who}_X_Check", *rest) for who, *rest in turns)), f"{OWN}/S01/S01_P003_Cy.mp4")
     assert [item.excluded for item in listed("roomreader", root).values()] == [
         "its video is absent",
-        "it has no transcript",
+        "S01.txt has no tab-separated _Check row with words of this person",
         None,
         "its transcript holds only marks",
         "it does not end after it starts",

@@ -72,7 +72,7 @@ def _read_units(path: Path) -> dict[str, str]:
 
 
 FORMAT = CorpusFormat(
-    title="Cropped corpus",
+    title="Pre-cropped",
     condition="Mouth crops",
     layout="Auto-AVSR's labels/<dataset>_<split>_transcript_lengths_seg16s.csv, with the videos under <dataset>",
     read=read,

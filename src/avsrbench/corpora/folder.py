@@ -92,7 +92,7 @@ def _speaker(name: str) -> str:
 
 
 FORMAT = CorpusFormat(
-    title="Own videos",
+    title="Custom",
     condition="Own recordings",
     layout="videos, each with a .txt file of the same name, or listed in transcripts.csv",
     read=read,

@@ -39,14 +39,15 @@ def read_turns(path: Path) -> Iterator[Turn]:
             continue
         # Pseudonyms are sometimes misspelt, so only the id counts.
         person = _PERSON.search(" ".join(reversed(fields[:2])).upper())
-        if person is None or len(fields) < _TEXT or not (fields[_START].isdecimal() and fields[_END].isdecimal()):
+        times = [fields[column].removesuffix(".0") for column in (_START, _END) if len(fields) >= _TEXT]
+        if person is None or not times or not all(time.isdecimal() for time in times):
             raise UserError(
                 f"{path}, line {number}: expected ELAN's 12 tab-separated fields, with an id such as P001 in the "
                 "second, and whole milliseconds in the fifth and eighth."
             )
         if written := " ".join(fields[_TEXT:]).strip():
             text = " ".join(re.sub("[$#]", "", written).split())
-            yield Turn(person[0], int(fields[_START]), int(fields[_END]), text)
+            yield Turn(person[0], int(times[0]), int(times[1]), text)
 
 
 def read(root: Path, audio: str = "individual") -> Iterator[Utterance]:
@@ -78,9 +79,10 @@ def read(root: Path, audio: str = "individual") -> Iterator[Utterance]:
                 excluded=_fault(turn) if recording else VIDEO_ABSENT,
             )
     for (meeting, person), video in unheard.items():
-        yield Utterance(
-            f"{meeting}/{person}", person, "", video, attributes=_attributes(meeting), excluded=NO_TRANSCRIPT
-        )
+        reason = NO_TRANSCRIPT
+        if meeting in transcripts:
+            reason = f"{transcripts[meeting].name} has no tab-separated _Check row with words of this person"
+        yield Utterance(f"{meeting}/{person}", person, "", video, attributes=_attributes(meeting), excluded=reason)
 
 
 def _attributes(meeting: str) -> dict[str, Attribute]:

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 
 from avsrbench.errors import UserError
@@ -22,7 +23,7 @@ _SYNONYMS = {
     "start_time": "start",
     "end_time": "end",
 }
-_TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+(?:[.,]\d*)?|[.,]\d+)")
+_TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?((?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d\d?)?)")
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d*)([.,]\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 
@@ -31,7 +32,7 @@ _MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 class Row:
     where: str
     cells: dict[str, str]  # those that are not empty, by column
-    decimal_comma: bool  # a file whose columns are parted by semicolons comes from a land that writes 1,5
+    decimal_comma: bool  # a file whose columns are parted by semicolons comes from a locale that writes 1,5
 
     def seconds(self, column: str) -> float:
         cell = self.cells.get(column, "")
@@ -43,8 +44,9 @@ class Row:
     def value(self, column: str) -> Attribute:
         """Numbers and truth values are typed, so that a filter such as `angle: 30` finds them."""
         cell = self.cells[column]
-        if (number := _NUMBER.fullmatch(cell)) and not self._ambiguous(cell):
-            return float(cell.replace(",", ".")) if number[1] else int(cell)
+        if _NUMBER.fullmatch(cell) and not self._ambiguous(cell):
+            number = Decimal(cell.replace(",", "."))
+            return int(number) if number == int(number) else float(number)
         return {"true": True, "false": False}.get(cell.lower(), cell)
 
     def _ambiguous(self, cell: str) -> bool:
