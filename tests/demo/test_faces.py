@@ -10,7 +10,9 @@ from avsrbench.demo.faces import draw_face
 def test_the_mouth_opens_where_it_is_said_to_be(pose):
     (closed, mouth), (opened, _) = draw_face(opening=0, **pose), draw_face(opening=1, **pose)
     rows, columns = np.nonzero((closed != opened).any(axis=2))
-    assert np.hypot(columns.mean() - mouth[0], rows.mean() - mouth[1]) < (3 if "yaw" in pose else 1.5)  # lips are curved
+    assert np.hypot(columns.mean() - mouth[0], rows.mean() - mouth[1]) < (
+        3 if "yaw" in pose else 1.5
+    )  # lips are curved
 
 
 def test_a_face_may_leave_the_frame():

@@ -17,6 +17,8 @@ Colour = tuple[float, float, float]
 
 _TILE_HEIGHTS = 1.9  # the side of the square that holds a head, in face heights
 _MOUTH = np.array([0.0, 0.27, 0.35])
+_ACROSS = np.linspace(-1, 1, 21)  # from one corner of the mouth to the other
+_BULGE = 1 - np.abs(_ACROSS) ** 2.4
 _SUBPIXEL_BITS = 4
 _SKINS = ((236, 196, 168), (224, 176, 142), (205, 154, 118), (182, 130, 96), (156, 108, 78))
 _HAIRS = ((38, 28, 24), (74, 48, 30), (112, 74, 42), (24, 22, 26), (128, 100, 62))
@@ -101,10 +103,10 @@ class _Pen:
 
     def __init__(self, image: np.ndarray, unit: int, yaw: float) -> None:
         self.image, self.unit, self.middle = image, unit, len(image) / 2
-        self.cos, self.sin = np.cos(np.radians(yaw)), np.sin(np.radians(yaw))
+        self._view = unit * np.array([[np.cos(np.radians(yaw)), 0], [0, 1], [np.sin(np.radians(yaw)), 0]])
 
     def project(self, points: np.ndarray) -> np.ndarray:
-        return points @ np.array([[self.cos, 0], [0, 1], [self.sin, 0]]) * self.unit + self.middle
+        return points @ self._view + self.middle
 
     def fill(self, points: np.ndarray, colour: Colour, blur: float = 0.0) -> None:
         """Fill the hull of `points`."""
@@ -122,7 +124,7 @@ class _Pen:
         cv2.polylines(self.image, [self._fixed(points)], False, colour, thickness, cv2.LINE_AA, _SUBPIXEL_BITS)
 
     def _fixed(self, points: np.ndarray) -> np.ndarray:
-        return np.round(self.project(points) * (1 << _SUBPIXEL_BITS)).astype(np.int32)
+        return (self.project(points) * (1 << _SUBPIXEL_BITS) + 0.5).astype(np.int32)
 
 
 def _ring(x: float, y: float, z: float, wide: float, tall: float, deep: float = 0.0) -> np.ndarray:
@@ -195,13 +197,17 @@ def _draw_eye(pen: _Pen, looks: Looks, x: float) -> None:
 def _draw_mouth(pen: _Pen, looks: Looks, mouth: Mouth) -> None:
     half_width, gap = 0.13 + 0.035 * mouth.spread, 0.003 + 0.05 * mouth.opening
     lip = 0.032 - 0.007 * mouth.spread
-    across = np.linspace(-1, 1, 21)
 
     def lens(wide: float, top: float, bottom: float, band: tuple[float, float] = (-1, 1)) -> np.ndarray:
-        x, bulge = np.tile(across * wide, 2), 1 - np.abs(across) ** 2.4
-        y = np.clip(np.concatenate([-top * bulge, bottom * bulge]), *band)
-        inside = np.tile((-top * bulge <= band[1]) & (bottom * bulge >= band[0]), 2)
-        return (np.stack([x, y, 0.03 - 6 * x**2], axis=1) + _MOUTH)[inside]
+        """The outline between two arcs, cut to a band of heights."""
+        upper, lower = np.maximum(-top * _BULGE, band[0]), np.minimum(bottom * _BULGE, band[1])
+        points = np.empty((2, len(_ACROSS), 3))
+        points[..., 0], points[..., 1], points[..., 2] = (
+            wide * _ACROSS,
+            (upper, lower),
+            0.03 - 6 * (wide * _ACROSS) ** 2,
+        )
+        return points[:, upper <= lower].reshape(-1, 3) + _MOUTH
 
     pen.fill(lens(half_width, gap + lip * 0.9, gap + lip * 1.1), _shade(looks.skin, 0.8, 0.52, 0.58))
     pen.fill(lens(half_width * 0.9, gap, gap), (46, 16, 20))

@@ -57,7 +57,7 @@ def tcd_timit(root: Path, studio: Studio) -> None:
     ):
         clips = root / group / talker.name / "Clips"
         for name, text in read:
-            take = studio.say(talker, text, start=0.1)
+            take = studio.say(talker, text, start=0.08)
             studio.film(clips / "straightcam" / f"{name}.mp4", take, straight)
             studio.film(clips / "30degcam" / f"{name}.mp4", take, replace(straight, yaw=30))
             studio.record(clips / "straightcam" / f"{name}.wav", take.sound, 48_000)
