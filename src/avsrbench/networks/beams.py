@@ -24,6 +24,15 @@ class Winner(NamedTuple):
     score: float
 
 
+def split_at_end(candidates: Extensions, end: int, beam: int) -> tuple[Extensions, Extensions]:
+    """Of twice `beam` candidates, best first: those of the first `beam` that end, and the best `beam` that do not."""
+    ends = candidates.tokens == end
+    finished = candidates._replace(scores=candidates.scores.masked_fill(~ends, -math.inf))
+    scores, chosen = candidates.scores.masked_fill(ends, -math.inf).topk(min(beam, ends.shape[1]))
+    running = Extensions(scores, candidates.parents.gather(1, chosen), candidates.tokens.gather(1, chosen))
+    return Extensions(*(field[:, :beam] for field in finished)), running
+
+
 class Beams:
     """Starts with one hypothesis for each utterance. A score of minus infinity marks an empty place in a beam."""
 

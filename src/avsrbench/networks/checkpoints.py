@@ -4,7 +4,8 @@ import json
 import pickle
 import re
 import zipfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -95,6 +96,20 @@ def renamed(weights: Weights, rules: Sequence[tuple[str, str]]) -> dict[str, Ten
     return dict(zip(names, weights.values(), strict=True))
 
 
+def under(prefix: str, weights: Weights) -> dict[str, Tensor]:
+    """The weights whose names start with `prefix`, without it."""
+    return {name.removeprefix(prefix): value for name, value in weights.items() if name.startswith(prefix)}
+
+
+@contextmanager
+def reading_sizes(path: Path) -> Iterator[None]:
+    """Around code that looks weights up by name."""
+    try:
+        yield
+    except KeyError as missing:
+        raise UserError(f"{path} lacks weights that the network needs: {missing.args[0]}.") from None
+
+
 def count_numbered(weights: Weights, prefix: str) -> int:
     """How many numbers follow `prefix` in the weights' names: the layers of a stack."""
     pattern = re.compile(re.escape(prefix) + r"(\d+)\.")
@@ -111,6 +126,9 @@ def load_network(
     weights = {name: value for name, value in weights.items() if not name.endswith("num_batches_tracked")}
     counters = {name: torch.tensor(0) for name in expected if name.endswith("num_batches_tracked")}
     _check_fit(expected, weights | counters, path)
+    for name, value in expected.items():
+        if not value.is_contiguous():  # the network wants its channels last
+            weights[name] = weights[name].contiguous(memory_format=torch.channels_last)
     network.load_state_dict(weights | counters, assign=True)
     return network.to(device, dtype).eval().requires_grad_(False)
 

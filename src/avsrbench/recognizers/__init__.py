@@ -10,6 +10,7 @@ from typing import Any
 
 from avsrbench.downloads import obtain
 from avsrbench.errors import UserError, unknown
+from avsrbench.recognizers import plugins
 from avsrbench.recognizers.base import Family, Recognizer
 from avsrbench.records import Modality
 from avsrbench.schema import with_defaults
@@ -43,9 +44,12 @@ def families() -> dict[str, Family]:
 
 
 def family_named(name: str) -> Family:
-    if name not in families():
-        raise UserError(unknown("model family", name, families()))
-    return families()[name]
+    """One of this package's families, or else an installed plug-in."""
+    if name in families():
+        return families()[name]
+    if name in (installed := plugins.installed()).names:
+        return plugins.load_family(name)
+    raise UserError(unknown("model family", name, {*families(), *installed.names}))
 
 
 def split_options(family: Family, options: Mapping[str, Any], where: str) -> tuple[dict[str, str], dict[str, Any]]:
@@ -56,8 +60,9 @@ def split_options(family: Family, options: Mapping[str, Any], where: str) -> tup
         if value is not None
     }
     settings = with_defaults(given, {**{name: {"type": "string"} for name in family.files}, **family.settings}, where)
-    if "checkpoint" in family.files and "checkpoint" not in settings:
-        raise UserError(f"{where}: name a `checkpoint`.")
+    for name in family.required:
+        if name in (*family.files, *family.settings) and name not in settings:
+            raise UserError(f"{where}: name a `{name}`.")
     return {name: settings.pop(name) for name in family.files if name in settings}, settings
 
 

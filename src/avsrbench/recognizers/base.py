@@ -25,9 +25,12 @@ class Recognizer(ABC):
 
     device = "cpu"
     batch_frames = 1000  # the most frames in a batch, padding included; audio counts 25 frames a second
+    batch_clips: int | None = None  # the most clips in a batch, since a search's memory grows with those too
 
-    def __init__(self, modality: Modality) -> None:
+    def __init__(self, modality: Modality, device: str | None = None) -> None:
         self.modality = modality
+        if device is not None:
+            self.device = device
 
     @abstractmethod
     def decode(self, clips: Sequence[Clip]) -> list[Hypothesis]:
@@ -68,7 +71,7 @@ class Recognizer(ABC):
 
     def _batch_size(self, frames: Sequence[int]) -> int:
         """How many of the waiting clips, which come longest first, go next."""
-        return len(next(batches_by_length(frames, self.batch_frames)))
+        return len(next(batches_by_length(frames, self.batch_frames))[: self.batch_clips])
 
     def _decode_if_it_fits(self, clips: Sequence[Clip]) -> list[Hypothesis] | None:
         try:
@@ -125,7 +128,7 @@ class Trainable:
 class Family:
     """What the workflow knows about a kind of model without loading one."""
 
-    version: int  # raise it when the same checkpoint and settings give other hypotheses; it causes decoding again
+    version: int | str  # change it when the same files and settings give other hypotheses; it causes decoding again
     modalities: tuple[Modality, ...]
     # "module:Class". Called with `modality`, `device`, each file as a Path, and each setting, all by keyword.
     recognizer: str
@@ -135,6 +138,7 @@ class Family:
     # Given the checkpoint, the sources of the other files that it needs when the user names none.
     default_files: Callable[[Path], Mapping[str, Any]] = lambda checkpoint: {}
     training: Trainable | None = None
+    required: tuple[str, ...] = ("checkpoint",)  # those of `files` and `settings` that the user must give
 
 
 def batches_by_length(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:

@@ -1,5 +1,8 @@
 """Where a torch model runs, and in what precision."""
 
+import math
+from collections.abc import Iterable
+
 import torch
 
 from avsrbench.errors import UserError
@@ -21,3 +24,10 @@ def torch_dtype(precision: str) -> torch.dtype:
     torch.backends.cuda.matmul.allow_tf32 = False
     torch.backends.cudnn.allow_tf32 = False
     return getattr(torch, precision)
+
+
+def check_finite(scores: Iterable[float], dtype: torch.dtype) -> None:
+    """A network that overflowed must not pass for one that heard nothing."""
+    if not all(map(math.isfinite, scores)):
+        advice = "Set `precision` to bfloat16 or float32." if dtype == torch.float16 else "Is the checkpoint damaged?"
+        raise UserError(f"The model's scores are not finite numbers. {advice}")

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from avsrbench.recognizers.auto_avsr.presets import PRESETS
-from avsrbench.recognizers.base import Family, Trainable
+from avsrbench.recognizers.base import PRECISION, Family, Trainable
 from avsrbench.records import MODALITIES
 
 TOKEN_LIST = (
@@ -31,6 +31,7 @@ FAMILY = Family(
         "ctc_weight": {"type": "number", "minimum": 0, "exclusiveMaximum": 1},
         "lm_weight": {"type": "number", "minimum": 0, "default": 0.3},
         "preprocessing": {"enum": ["auto_avsr", "vsrml"]},
+        "precision": PRECISION,
     },
     files=("checkpoint", "tokenizer", "language_model"),
     default_files=_default_files,

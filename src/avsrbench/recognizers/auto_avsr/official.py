@@ -1,11 +1,11 @@
 """Reads the official checkpoints of every release, their token list and their language model."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+
+import torch
 
 from avsrbench.errors import UserError
 from avsrbench.networks.checkpoints import (
@@ -13,6 +13,7 @@ from avsrbench.networks.checkpoints import (
     count_numbered,
     load_network,
     read_checkpoint,
+    reading_sizes,
     renamed,
     weights_in,
     wrong_kind,
@@ -77,7 +78,7 @@ def _network_names(modality: Modality) -> tuple[tuple[str, str], ...]:
     )
 
 
-def load_official(path: Path, device: str) -> Network:
+def load_official(path: Path, device: str, dtype: torch.dtype = torch.float32) -> Network:
     """The layout, modality and sizes all follow from the names and shapes of the weights."""
     weights = weights_in(read_checkpoint(path))
     if not any(name.endswith("ctc.ctc_lo.weight") for name in weights):
@@ -85,23 +86,25 @@ def load_official(path: Path, device: str) -> Network:
     _refuse_older_positions(path)
     modality = _modality(weights)
     weights = renamed(weights, _network_names(modality))
-    with _reading_sizes(path):
+    with reading_sizes(path):
         build = partial(Network, modality, len(weights["ctc.weight"]), _sizes(weights, modality))
-    return load_network(build, weights, path, device)
+    return load_network(build, weights, path, device, dtype)
 
 
-def load_language_model(path: Path, vocabulary: int, device: str) -> LanguageModel:
+def load_language_model(path: Path, vocabulary: int, device: str, dtype: torch.dtype = torch.float32) -> LanguageModel:
     weights = weights_in(read_checkpoint(path))
     if not {"embed.weight", "decoder.weight"} <= weights.keys():
         raise wrong_kind(path, weights, "a language model for Auto-AVSR")
     weights = renamed(weights, _LANGUAGE_MODEL_NAMES)
-    with _reading_sizes(path):
+    with reading_sizes(path):
         tokens, embedding = weights["embedding.weight"].shape
         hidden, width = weights["transformer.layers.0.feed_forward.expand.weight"].shape
     if tokens != vocabulary:
         raise UserError(f"The language model {path} has {tokens} tokens, but the checkpoint has {vocabulary}.")
     heads, layers = max(1, width // _HEAD_WIDTH), count_numbered(weights, "transformer.layers.")
-    return load_network(partial(LanguageModel, tokens, embedding, width, heads, hidden, layers), weights, path, device)
+    return load_network(
+        partial(LanguageModel, tokens, embedding, width, heads, hidden, layers), weights, path, device, dtype
+    )
 
 
 def read_token_list(path: Path, vocabulary: int) -> list[str]:
@@ -143,14 +146,6 @@ def _sizes(weights: Weights, modality: Modality) -> Sizes:
         audio_widths=widths("audio") or Sizes.audio_widths,
     )
     return replace(sizes, fusion_hidden=len(weights["fusion.expand.weight"])) if modality == "av" else sizes
-
-
-@contextmanager
-def _reading_sizes(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except KeyError as missing:
-        raise UserError(f"{path} lacks weights that the network needs: {missing.args[0]}.") from None
 
 
 def _refuse_older_positions(checkpoint: Path) -> None:
