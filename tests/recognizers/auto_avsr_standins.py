@@ -80,6 +80,7 @@ def small_official_weights(layout, modality, vocabulary=12):
     weights.norm("decoder.after_norm", 16)
     weights.linear("decoder.output_layer", vocabulary, 16, gain=4)
     weights.linear("ctc.ctc_lo", vocabulary, 16, gain=4)
+    weights["decoder.output_layer.bias"][-1] -= 8  # or most hypotheses would be empty
     return dict(weights)
 
 

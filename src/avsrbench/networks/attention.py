@@ -19,9 +19,17 @@ def sinusoids(positions: Tensor, width: int) -> Tensor:
 class KeyValueCache:
     """One layer's keys and values of the tokens so far, for each hypothesis of a search."""
 
-    def __init__(self) -> None:
+    def __init__(self, spare: list[Tensor] | None = None) -> None:
         self._past: Tensor | None = None  # steps x hypotheses x 2 x heads x head width
         self._rows: Tensor | None = None
+        self._storage: list[Tensor] = []  # that of `_past`, once there is one
+        self._spare = [] if spare is None else spare
+
+    @classmethod
+    def for_layers(cls, count: int) -> list["KeyValueCache"]:
+        """Each copies into the storage that the one before it left. Fresh memory would cost more than the copy."""
+        spare: list[Tensor] = []
+        return [cls(spare) for _ in range(count)]
 
     def select(self, rows: Tensor) -> None:
         """Continue from these hypotheses. The copy waits for `append`, which has to make one anyway."""
@@ -30,7 +38,10 @@ class KeyValueCache:
     def append(self, keys: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
         """Take one step, hypotheses x heads x 1 x head width, and give all steps."""
         latest = torch.stack([keys[:, :, 0], values[:, :, 0]], dim=1)
-        grown = latest.new_empty(1 if self._past is None else len(self._past) + 1, *latest.shape)
+        size = latest.numel() * (1 if self._past is None else len(self._past) + 1)
+        storage = self._spare[0] if self._spare and len(self._spare[0]) >= size else latest.new_empty(3 * size // 2)
+        self._spare[:], self._storage = self._storage, [storage]
+        grown = storage[:size].view(-1, *latest.shape)
         grown[-1] = latest
         if self._past is not None:
             rows = torch.arange(len(latest), device=latest.device) if self._rows is None else self._rows
@@ -70,6 +81,7 @@ class RelativeAttention(Attention):
 
     def __init__(self, width: int, heads: int) -> None:
         super().__init__(width, heads)
+        nn.init.zeros_(self.output.weight)  # CTC finds its alignment sooner if frames first see only their neighbours
         self.position = nn.Linear(width, width, bias=False)
         self.content_bias = nn.Parameter(torch.zeros(heads, width // heads))
         self.position_bias = nn.Parameter(torch.zeros(heads, width // heads))

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from avsrbench.networks.attention import RelativeAttention, sinusoids
+from avsrbench.networks.padding import Packing
 from avsrbench.networks.transformer import FeedForward
 
 
@@ -16,10 +17,10 @@ class ConvolutionModule(nn.Module):
         self.norm = nn.BatchNorm1d(width)
         self.contract = nn.Conv1d(width, width, 1)
 
-    def forward(self, x: Tensor, valid: Tensor) -> Tensor:
-        x = functional.glu(_pointwise(self.expand, x)) * valid[:, :, None]
-        x = functional.silu(self.norm(self.depthwise(x.transpose(1, 2))))
-        return _pointwise(self.contract, x.transpose(1, 2).contiguous())
+    def forward(self, x: Tensor, frames: Packing) -> Tensor:
+        padded = frames.unpack(functional.glu(_pointwise(self.expand, x)))
+        x = frames.pack(self.depthwise(padded.transpose(1, 2)).transpose(1, 2))
+        return _pointwise(self.contract, functional.silu(self.norm(x)))
 
 
 def _pointwise(convolution: nn.Conv1d, x: Tensor) -> Tensor:
@@ -41,10 +42,12 @@ class ConformerLayer(nn.Module):
         self.norm = nn.LayerNorm(width, eps)
         self.dropout = nn.Dropout(dropout)
 
-    def forward(self, x: Tensor, distances: Tensor, valid: Tensor) -> Tensor:
+    def forward(self, x: Tensor, distances: Tensor, frames: Packing) -> Tensor:
+        """`x` is packed."""
         x = x.add(self.dropout(self.first_feed_forward(self.first_feed_forward_norm(x))), alpha=0.5)
-        x = x + self.dropout(self.attention.attend(self.attention_norm(x), distances, valid))
-        x = x + self.dropout(self.convolution(self.convolution_norm(x), valid))
+        attended = self.attention.attend(frames.unpack(self.attention_norm(x)), distances, frames.valid)
+        x = x + self.dropout(frames.pack(attended))
+        x = x + self.dropout(self.convolution(self.convolution_norm(x), frames))
         x = x.add(self.dropout(self.feed_forward(self.feed_forward_norm(x))), alpha=0.5)
         return self.norm(x)
 
@@ -59,8 +62,10 @@ class Conformer(nn.Module):
 
     def forward(self, x: Tensor, valid: Tensor) -> Tensor:
         """Batch x frames x width. A clip's frames do not depend on the padding that `valid` marks false."""
-        _, frames, width = x.shape
-        distances = sinusoids(torch.arange(frames - 1, -frames, -1, device=x.device), width).to(x.dtype)
+        _, longest, width = x.shape
+        distances = sinusoids(torch.arange(longest - 1, -longest, -1, device=x.device), width).to(x.dtype)
+        frames = Packing(valid)
+        x = frames.pack(x)
         for layer in self.layers:
-            x = layer(x, distances, valid)
-        return self.norm(x)
+            x = layer(x, distances, frames)
+        return frames.unpack(self.norm(x))

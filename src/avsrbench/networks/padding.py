@@ -7,3 +7,20 @@ from torch import Tensor
 def within(lengths: Tensor, total: int) -> Tensor:
     """Batch x `total`: true at the positions that are not padding."""
     return torch.arange(total, device=lengths.device) < lengths[:, None]
+
+
+class Packing:
+    """Takes the frames of a batch out of their padding and puts them back, so that no work is spent on it."""
+
+    def __init__(self, valid: Tensor) -> None:
+        self.valid = valid
+        self._rows = valid.flatten().nonzero()[:, 0]
+
+    def pack(self, padded: Tensor) -> Tensor:
+        """Batch x frames x ... to all frames x ..."""
+        return padded.flatten(0, 1).index_select(0, self._rows)
+
+    def unpack(self, packed: Tensor) -> Tensor:
+        """The reverse, with zeros for padding."""
+        padded = packed.new_zeros(self.valid.numel(), *packed.shape[1:])
+        return padded.index_copy_(0, self._rows, packed).unflatten(0, self.valid.shape)

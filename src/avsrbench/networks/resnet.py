@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from avsrbench.networks.padding import within
+from avsrbench.networks.padding import Packing, within
 from avsrbench.records import SAMPLES_PER_FRAME
 
 Activation = Callable[[int], nn.Module]  # given the channel count, as `nn.PReLU` is
@@ -76,18 +76,21 @@ class VideoResNet(nn.Module):
         self.stem_norm = nn.BatchNorm2d(widths[0])
         self.stem_activation = activation(widths[0])
         self.trunk = ResidualStages(2, widths, depth, activation)
+        self.trunk.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, video: Tensor, lengths: Tensor) -> Tensor:
         """Batch x frames x height x width, padded with zeros, to batch x frames x features. Padding costs nothing."""
         span = self.stem.kernel_size[0]
-        padded = functional.pad(video, (0, 0, 0, 0, span // 2, span // 2)).flatten(0, 1)
-        clips, frames = within(lengths, video.shape[1]).nonzero(as_tuple=True)
-        neighbours = (clips * (video.shape[1] + span - 1) + frames)[:, None] + torch.arange(span, device=video.device)
+        padded = functional.pad(video, (0, 0, 0, 0, span // 2, span // 2))
+        numbers = torch.arange(padded.shape[:2].numel(), device=video.device).view(padded.shape[:2])
+        frames = Packing(within(lengths, video.shape[1]))
+        neighbours = frames.pack(numbers.unfold(1, span, 1))
         at_once = _GPU_FRAMES_AT_ONCE if video.is_cuda else _CPU_FRAMES_AT_ONCE
         if self.training:  # batch norm must see all frames together
-            at_once = len(frames)
-        features = torch.cat([self._features(padded, part) for part in neighbours.split(at_once)])
-        return features.new_zeros(*video.shape[:2], features.shape[1]).index_put_((clips, frames), features)
+            at_once = len(neighbours)
+        return frames.unpack(
+            torch.cat([self._features(padded.flatten(0, 1), part) for part in neighbours.split(at_once)])
+        )
 
     def _features(self, frames: Tensor, neighbours: Tensor) -> Tensor:
         # The neighbours of a frame become its channels, stored last, where convolution and pooling are fastest.

@@ -18,8 +18,11 @@ class Task(ABC):
     network: nn.Module  # on the device; the trainer switches its mode, and saves its state dict
 
     @abstractmethod
-    def losses(self, clips: Sequence[Clip], texts: Sequence[str]) -> dict[str, Tensor]:
-        """Means over a batch. `loss` is minimised, and the others are only recorded. Augments in training mode."""
+    def losses(self, clips: Sequence[Clip], texts: Sequence[str], done: float = 1.0) -> dict[str, Tensor]:
+        """Means over a batch. `loss` is minimised, and the others are only recorded. Augments in training mode.
+
+        `done` is the share of the training that has passed, and is 1 in validation.
+        """
 
     @abstractmethod
     def transcribe(self, clips: Sequence[Clip]) -> list[str]:

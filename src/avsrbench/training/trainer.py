@@ -74,21 +74,21 @@ class Trainer:
     def _batches(self, epoch: int) -> list[list[Example]]:
         return batches(self.training, self.settings["batch_frames"], stable_hash(self.settings["seed"], "epoch", epoch))
 
-    def _learning_rate(self) -> float:
-        done = (self.step + 0.5) / (self.steps_per_epoch * self.settings["epochs"])
+    def _learning_rate(self, done: float) -> float:
         warmup = self.settings["warmup_share"]
         share = done / warmup if done < warmup else (1 + math.cos(math.pi * (done - warmup) / (1 - warmup))) / 2
         return share * self.settings["learning_rate"]
 
     def _learn(self, batch: Sequence[Example]) -> None:
         torch.manual_seed(stable_hash(self.settings["seed"], "step", self.step))
-        losses = self.task.losses([example.load() for example in batch], [example.text for example in batch])
+        done = (self.step + 0.5) / (self.steps_per_epoch * self.settings["epochs"])
+        losses = self.task.losses([example.load() for example in batch], [example.text for example in batch], done)
         self.optimizer.zero_grad()
         losses["loss"].backward()
         if not torch.nn.utils.clip_grad_norm_(self.parameters, _MAX_GRADIENT_NORM, foreach=True).isfinite():
             raise UserError(f"Training diverged at step {self.step + 1}. Try a lower `learning_rate`.")
         for group in self.optimizer.param_groups:
-            group["lr"] = self._learning_rate()
+            group["lr"] = self._learning_rate(done)
         self.optimizer.step()
         self.step += 1
         _add(self._epoch_sums, losses, len(batch))

@@ -66,7 +66,9 @@ def _tensor(values: np.ndarray, device: str) -> Tensor:
 
 def _video(video: Tensor, sizes: Sizes, preprocessing: Preprocessing) -> Tensor:
     centre = standardised_centre(video.mul_(preprocessing.grey_gain), sizes.video_crop)
-    return centre if sizes.video_shrink == 1 else functional.avg_pool2d(centre, sizes.video_shrink)
+    if sizes.video_shrink > 1:
+        centre = functional.avg_pool2d(centre, sizes.video_shrink)
+    return centre - centre.mean(0) if sizes.subtract_mean_frame else centre
 
 
 def _audio(audio: Tensor, frames: int, preprocessing: Preprocessing) -> Tensor:

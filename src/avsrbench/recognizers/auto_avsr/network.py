@@ -31,8 +31,7 @@ class StreamEncoder(nn.Module):
         super().__init__()
         self.frontend = frontend
         self.projection = nn.Linear(features, sizes.width)
-        nn.init.normal_(self.projection.weight, std=(features * sizes.width) ** -0.5)  # undoes the scaling below
-        nn.init.zeros_(self.projection.bias)
+        self.scale = math.sqrt(sizes.width) if sizes.scale_features else 1.0
         self.conformer = Conformer(
             sizes.width,
             sizes.heads,
@@ -45,7 +44,7 @@ class StreamEncoder(nn.Module):
 
     def forward(self, stream: Tensor, lengths: Tensor) -> Tensor:
         x = self.projection(self.frontend(stream.to(self.projection.weight.dtype), lengths))
-        return self.conformer(x * math.sqrt(x.shape[2]), within(lengths, x.shape[1]))
+        return self.conformer(x * self.scale, within(lengths, x.shape[1]))
 
 
 class Fusion(nn.Module):

@@ -21,3 +21,6 @@ class Sizes:
     audio_widths: Sequence[int] = (64, 128, 256, 512)
     audio_kernel: int = 80
     audio_stride: int = 4
+    # A small network learns in far fewer steps with these two reversed.
+    scale_features: bool = True  # multiply the Conformer's input by the root of its width
+    subtract_mean_frame: bool = False  # read only how each frame differs from the clip's mean

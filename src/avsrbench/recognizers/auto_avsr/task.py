@@ -17,7 +17,8 @@ from avsrbench.recognizers.auto_avsr.presets import PRESETS
 from avsrbench.recognizers.auto_avsr.recognizer import as_hypothesis
 from avsrbench.recognizers.auto_avsr.search import SearchSettings, search
 from avsrbench.recognizers.auto_avsr.vocabulary import Vocabulary
-from avsrbench.records import Clip, Modality
+from avsrbench.records import SAMPLE_RATE, Clip, Modality
+from avsrbench.training.ctc import ctc_loss
 from avsrbench.training.task import Task
 
 _LABEL_SMOOTHING = 0.1
@@ -30,17 +31,18 @@ class AutoAvsrTask(Task):
         self.preset, self.device = PRESETS[preset], device
         self.vocabulary = Vocabulary(texts, self.preset.vocabulary)
         self.network = Network(modality, len(self.vocabulary.pieces), self.preset.sizes, self.preset.dropout).to(device)
+        if modality != "vo":
+            filters = self.network.get_parameter("audio.frontend.stem.weight")
+            filters.detach().copy_(_band_pass_filters(len(filters), filters.shape[2])[:, None])
 
-    def losses(self, clips: Sequence[Clip], texts: Sequence[str]) -> dict[str, Tensor]:
+    def losses(self, clips: Sequence[Clip], texts: Sequence[str], done: float = 1.0) -> dict[str, Tensor]:
         inputs = self._inputs(clips)
         encoded = self.network.encode(inputs)
         sentences = [torch.tensor([*self.vocabulary.encode(text), self.network.end]) for text in texts]
         targets = pad_sequence(sentences, batch_first=True, padding_value=BLANK).to(self.device)
-        counts = torch.tensor([len(sentence) - 1 for sentence in sentences])
+        counts = torch.tensor([len(sentence) - 1 for sentence in sentences], device=self.device)
 
-        by_frame = self.network.ctc_log_probabilities(encoded).transpose(0, 1)
-        # A clip with fewer frames than tokens has no alignment, and counts as zero.
-        ctc = functional.ctc_loss(by_frame, targets, inputs.lengths, counts, BLANK, zero_infinity=True)
+        ctc = ctc_loss(self.network.ctc_log_probabilities(encoded), inputs.lengths, targets, counts, done)
         prefixes = functional.pad(targets[:, :-1], (1, 0), value=self.network.end)
         logits = self.network.decoder(prefixes, encoded, within(inputs.lengths, encoded.shape[1]))
         decoder = functional.cross_entropy(
@@ -66,3 +68,9 @@ class AutoAvsrTask(Task):
         if self.network.training and self.preset.augment:
             clips = [augmented(clip, sizes.video_crop) for clip in clips]
         return batch_inputs(clips, sizes, self.device)
+
+
+def _band_pass_filters(count: int, length: int) -> Tensor:
+    """Evenly spaced in mels. From random ones, the first layer needs much of a short training to become these."""
+    hertz = 700 * (1 + SAMPLE_RATE / 2 / 700) ** (torch.arange(1, count + 1) / (count + 1)) - 700
+    return torch.hann_window(length) * torch.cos(2 * torch.pi * hertz[:, None] * torch.arange(length) / SAMPLE_RATE)
