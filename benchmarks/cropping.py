@@ -62,8 +62,8 @@ def compare(label, clips, peer, rounds):
         floor_seconds += timed(decode, clip)
     print(
         f"{label}, {len(clips)} clips, ms a frame: Auto-AVSR {1000 * peer_seconds / frames:.2f} (video only), "
-        f"avsrbench {1000 * own_seconds / frames:.2f} (with sound), decoding alone {1000 * floor_seconds / frames:.2f}; "
-        f"{peer_seconds / own_seconds:.1f}x"
+        f"avsrbench {1000 * own_seconds / frames:.2f} (with sound), "
+        f"decoding alone {1000 * floor_seconds / frames:.2f}; {peer_seconds / own_seconds:.1f}x"
     )
 
 

@@ -21,9 +21,9 @@ def exit_on_user_error() -> Iterator[None]:
         sys.exit(f"avsrbench: {error.filename}: {error.strerror}" if error.filename else f"avsrbench: {error}")
 
 
-def some_of(names: Collection[object], shown: int = 5) -> str:
+def some_of(names: Collection[object], shown: int = 5, separator: str = ", ") -> str:
     """The first few names, and how many more there are."""
-    listed = ", ".join(map(str, islice(names, shown)))
+    listed = separator.join(map(str, islice(names, shown)))
     return listed if len(names) <= shown else f"{listed} and {len(names) - shown} more"
 
 

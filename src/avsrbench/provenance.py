@@ -5,11 +5,12 @@ import json
 import os
 import platform
 import shutil
+import stat
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -43,6 +44,14 @@ class Recipe:
     settings: Mapping[str, Any]
     inputs: Sequence[Path]
     outputs: Sequence[Path]
+    # Stands for the user's own files, which are too large to hash whenever a run is planned. See `stamp`.
+    raw_stamp: object = None
+    after: Sequence[Path] = ()  # must be there first, but have no say in the result
+
+    @property
+    def trigger(self) -> str:
+        """Changes when the job must run again for a reason other than a newer input."""
+        return digest(self.code, self.settings, self.raw_stamp)[:16]
 
 
 @dataclass
@@ -50,8 +59,10 @@ class Draft:
     """Where a stage writes until it has finished, and what it adds to the record."""
 
     paths: list[Path]  # one for each output
+    fingerprint: str  # of the recipe and its inputs' content: work saved under it can be taken up again
     sources: dict[str, str] = field(default_factory=dict)  # SHA-256 of the raw files that the stage read
     facts: dict[str, Any] = field(default_factory=dict)  # measured on the way, such as the device
+    when_published: Callable[[], None] = lambda: None
 
     @property
     def path(self) -> Path:
@@ -69,12 +80,13 @@ def produce(recipe: Recipe, results: Path = Path()) -> Iterator[Draft]:
     started = time.perf_counter()
     inputs = {name(path): sha256(path) for path in recipe.inputs}
     with ExitStack() as stack:
-        draft = Draft([stack.enter_context(atomic(output)) for output in recipe.outputs])
+        paths = [stack.enter_context(atomic(output)) for output in recipe.outputs]
+        draft = Draft(paths, digest(recipe.stage, recipe.code, recipe.settings, sorted(inputs.values())))
         yield draft
         record = {
             **FORMAT,
             "stage": recipe.stage,
-            "fingerprint": digest(recipe.stage, recipe.code, recipe.settings, sorted(inputs.values()), draft.sources),
+            "fingerprint": digest(draft.fingerprint, sorted(draft.sources.values())),
             "code": recipe.code,
             "settings": recipe.settings,
             "inputs": inputs,
@@ -83,11 +95,12 @@ def produce(recipe: Recipe, results: Path = Path()) -> Iterator[Draft]:
             "facts": draft.facts,
             "finished": datetime.now(UTC).isoformat(timespec="seconds"),
             "seconds": round(time.perf_counter() - started, 3),
-            **_environment(),
+            **environment(),
         }
         # The record lands first, so that no output ever stands without one.
         with atomic(record_path(recipe.outputs[0])) as path:
             write_json(path, record)
+    draft.when_published()
 
 
 @contextmanager
@@ -108,7 +121,7 @@ def atomic(destination: Path) -> Iterator[Path]:
 
 def record_path(output: Path) -> Path:
     """Outputs that differ only in their suffix, like the three forms of a table, share one record."""
-    return output.with_suffix(".provenance.json")
+    return output.with_name(f"{output.stem}.provenance.json")
 
 
 def read_record(output: Path) -> dict[str, Any]:
@@ -126,8 +139,20 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def stamp(path: Path) -> object:
+    """Size and time of last change, which moving a file keeps. None for what is missing or may not be read."""
+    if not os.access(path, os.R_OK):
+        return None
+    status = path.stat()
+    if stat.S_ISDIR(status.st_mode):
+        return [(file.name, stamp(file)) for file in files_in(path)]
+    return status.st_size, status.st_mtime_ns
+
+
 def files_in(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.rglob("*") if path.is_file())
+    """Without hidden ones, such as those of git and Snakemake."""
+    visible = (path for path in folder.rglob("*") if not any(part[0] == "." for part in path.relative_to(folder).parts))
+    return sorted(path for path in visible if path.is_file())
 
 
 def digest(*values: object) -> str:
@@ -141,7 +166,8 @@ def source_hash(*parts: str) -> str:
     return digest([sha256(file) for path in paths for file in (sorted(path.rglob("*.py")) or [path])])[:16]
 
 
-def _environment() -> dict[str, Any]:
+def environment() -> dict[str, Any]:
+    """The commit, the versions of the libraries in use, and the SLURM job."""
     return {
         **_git_state(),
         "versions": {"python": platform.python_version()}

@@ -53,7 +53,7 @@ class Clip:
         """Equal for clips with equal content, whatever they are called."""
         digest = hashlib.sha256()
         for stream in (self.video, self.audio):
-            digest.update(b"-" if stream is None else hashlib.sha256(np.ascontiguousarray(stream)).digest())
+            digest.update(b"-" if stream is None else hashlib.sha256(np.ascontiguousarray(stream).data).digest())
         return digest.hexdigest()
 
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from avsrbench.crops import DEFAULT_STRIDE
 from avsrbench.crops.geometry import SMOOTHING, mouth_windows
+from avsrbench.crops.shards import ARRAYS
 from avsrbench.faces.landmarks import Face, Source, as_pairs, fill_gaps
 from avsrbench.faces.stored import read_landmarks
 from avsrbench.faces.tracker import Tracker
@@ -34,7 +35,7 @@ class Crop:
     audio: Spool  # all the sound, uncut; empty if there is none
     audio_lead: int  # samples that come before the first frame
     landmarks: Spool  # T x 68 x 2 in source pixels, NaN where there is no face
-    sources: Spool  # T, a `Source` each
+    landmark_sources: Spool  # T, a `Source` each
     quality: dict[str, Any]
 
 
@@ -50,7 +51,7 @@ class Cropper:
     def __call__(self, utterance: Utterance) -> Crop:
         reader = self._reader(utterance)
         start, end = utterance.span or (reader.first_time(), None)
-        video, landmarks, sources = Spool(np.uint8, (CROP_SIZE,) * 2), Spool(np.float32, (68, 2)), Spool(np.uint8)
+        video, landmarks, sources = (Spool(*ARRAYS[name]) for name in ("video", "landmarks", "landmark_sources"))
         measures = _Measures()
         for picture, face, window in self._frames(utterance, reader, start, end):
             patch = picture.grey(window, CROP_SIZE) if window else np.zeros((CROP_SIZE,) * 2, np.uint8)

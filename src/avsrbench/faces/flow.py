@@ -55,7 +55,7 @@ class Flow:
         """None if the face does not simply move: it turns, or is covered."""
         # Every frame is matched against the known one, so errors do not add up.
         patch = picture.luma(self._present, _PATCH)
-        pairs, found, difference = cv2.calcOpticalFlowPyrLK(  # type: ignore[call-overload]
+        pairs, found, difference = cv2.calcOpticalFlowPyrLK(
             self._template, patch, self._pairs, None, winSize=_WINDOW, maxLevel=_LEVELS, criteria=_STOP
         )
         count = len(self._rigid)

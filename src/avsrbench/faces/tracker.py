@@ -41,7 +41,7 @@ class Tracker:
             following = self._key_frame(picture, expected.head.after(key.window) if key else None, search)
             if key:
                 yield from _between(key.face, motions, following.face if following and motion else None, expected)
-            yield following and following.face
+            yield following.face if following else None
             key, motions = following, []
         if key:
             yield from _between(key.face, motions, None, _STILL)

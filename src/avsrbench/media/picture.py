@@ -130,7 +130,7 @@ def _display(width: int, height: int, pixel_aspect: float, rotation: int) -> tup
     shown = (height, width * pixel_aspect) if quarters % 2 else (width * pixel_aspect, height)
     across, down = (_scaled(step * 1j**quarters, 1 / pixel_aspect, 1) for step in (1, 1j))
     origin = (complex(width - 1, height - 1) - across * (shown[0] - 1) - down * (shown[1] - 1)) / 2
-    return *shown, (across, down, origin)
+    return shown[0], shown[1], (across, down, origin)
 
 
 @cache

@@ -1,0 +1,162 @@
+# The built-in tables. A config declares its own in the same way, under `tables:`; see docs/tables.md.
+
+overview:
+  caption: WER (%) of every model and modality on every corpus
+  every_model: true
+  stub: [Model, Modality]
+  rows: &models_and_modalities [{each: model, then: [{each: modality}]}]
+  columns: [{each: corpus}]
+
+datasets:
+  caption: The corpora, counted from the data
+  notes: ["In LRS2 and LRS3, each source video counts as a speaker."]
+  stub: [Corpus]
+  rows: [{each: corpus}]
+  columns: [{measure: hours}, {measure: utterances}, {measure: speakers}, {measure: speech}]
+
+lrs:
+  caption: WER (%) on LRS2 and LRS3
+  stub: [Model]
+  rows: &models [{each: model}]
+  columns:
+    - {label: LRS2, corpus: lrs2, each: modality}
+    - {label: LRS3, corpus: lrs3, each: modality}
+
+grid:
+  caption: WER (%) on GRID
+  select: {corpus: grid}
+  <<: &fusion
+    notes: ["Δ is positive where video helps."]
+    stub: [Model]
+    rows: *models
+    columns:
+      - {each: modality}
+      - {label: Δ (AO−AV), difference: [{modality: ao}, {modality: av}]}
+
+grid_errors:
+  caption: Examples of errors on GRID
+  notes: ["For each model, the first four utterances with an error, in an order seeded by their ids."]
+  select: {corpus: grid}
+  examples: {count: 4, seed: 0}
+  stub: [Model, Utterance]
+  rows: *models
+  columns: [{modality: ao}, {modality: vo}]
+
+lombard:
+  caption: WER (%) on Lombard GRID, both views pooled
+  select: {corpus: lombard_grid}
+  <<: *fusion
+
+lombard_angle:
+  caption: WER (%) on Lombard GRID from the front (0°) and in profile (90°)
+  select: {corpus: lombard_grid}
+  stub: [Model]
+  rows: *models
+  columns:
+    - each: modality
+      then: [{label: 0°, where: {angle: 0}}, {label: 90°, where: {angle: 90}}]
+
+angle:
+  caption: WER (%) on TCD-TIMIT by camera angle
+  notes: ["Δ is the absolute gap between the angles; its interval has the sign of the gap as found."]
+  select: {corpus: tcd_timit}
+  stub: [Model, Modality]
+  rows: *models_and_modalities
+  columns:
+    - label: Lipspeakers
+      where: {group: lipspeaker}
+      then: &angles
+        - {label: 0°, where: {angle: 0}}
+        - {label: 30°, where: {angle: 30}}
+        - {label: Δ, absolute: true, difference: [{where: {angle: 0}}, {where: {angle: 30}}]}
+    - {label: Volunteers, where: {group: volunteer}, then: *angles}
+
+articulation:
+  caption: WER (%) on TCD-TIMIT for lipspeakers (LS), volunteers (V) and matched volunteers (MV), both angles pooled
+  notes: ["MV has one clip of a female volunteer for each lipspeaker clip: same sentence and camera, nearest length."]
+  select: {corpus: tcd_timit}
+  stub: [Model, Modality]
+  rows: *models_and_modalities
+  columns:
+    - {label: LS, where: &lipspeakers {group: lipspeaker}}
+    - {label: V, where: {group: volunteer}}
+    - {label: MV, where: &matched {group: volunteer, matched: true}}
+    - {label: Δ (LS−MV), difference: [{where: *lipspeakers}, {where: *matched}]}
+
+matched_pairs:
+  caption: The volunteer clip that is matched with each lipspeaker clip of TCD-TIMIT
+  select: {corpus: tcd_timit, measure: utterances}
+  list: {matched_with: Lipspeaker clip}
+  stub: [Group, Clip]
+  rows:
+    - {label: Matched volunteers, where: *matched}
+    - {label: Unmatched lipspeakers, where: {group: lipspeaker, matched: false}}
+  columns: [{label: Clips}]
+
+roomreader:
+  caption: WER (%) on RoomReader-AV
+  select: {corpus: roomreader}
+  <<: *fusion
+
+easy_hard:
+  caption: WER (%) on the Easy and Hard subsets of RoomReader-AV
+  select: {corpus: roomreader}
+  stub: [Model]
+  rows: *models
+  columns:
+    - {label: Easy (≥ 2 s), where: {seconds: {from: 2}}, each: modality}
+    - {label: Hard (< 2 s), where: {seconds: {below: 2}}, each: modality}
+
+scaling:
+  caption: Video-only WER (%) on each corpus, by model and amount of training data
+  select: {modality: vo}
+  stub: [Corpus]
+  rows: [{measure: training_hours}, {each: corpus}]
+  columns: *models
+
+resources:
+  caption: What decoding took
+  notes: ["RTF is decoding time over clip time, in batches, without loading the model."]
+  every_model: true
+  stub: [Model, Modality]
+  rows: *models_and_modalities
+  columns: [{measure: parameters}, {measure: peak_memory}, {measure: real_time_factor}, {measure: device}]
+
+coverage:
+  caption: What became of each corpus's clips
+  notes: ["Faceless clips are scored, on blank frames. The table `exclusions` lists what is not scored."]
+  every_model: true
+  stub: [Corpus, Model, Modality]
+  rows: [{each: corpus, then: *models_and_modalities}]
+  columns:
+    - {measure: expected}
+    - {measure: utterances, label: Scored}
+    - {measure: excluded}
+    - {measure: faceless}
+    - {measure: by_key_points}
+    - {measure: empty_references}
+    - {measure: truncated}
+    - {measure: repeats}
+
+exclusions:
+  caption: The clips that no model is scored on
+  select: {measure: excluded, where: {excluded: {present: true}}}
+  list: {excluded: Reason}
+  stub: [Corpus, Clip]
+  rows: [{each: corpus}]
+  columns: [{label: Clips}]
+
+fusion_probes:
+  caption: WER (%) with disturbed video
+  notes: ["Δ is the change from undisturbed video. A model that falls back on audio changes in VO, and not in AV."]
+  stub: [Model, Video]
+  rows: [{each: model, then: [{each: probe}]}]
+  columns:
+    - label: VO
+      modality: vo
+      then: &probe
+        - {label: Clean, condition: clean}
+        - {label: Disturbed}
+        - {label: Δ, difference: [{}, {condition: clean}]}
+    - {label: AV, modality: av, then: *probe}
+    - {modality: ao, condition: clean}

@@ -1,0 +1,3 @@
+from avsrbench.cli import main
+
+main()

@@ -1,0 +1,35 @@
+"""The `avsrbench` command. Each sub-command is a module of `commands`, and only the chosen one is imported."""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+
+from avsrbench.errors import exit_on_user_error
+from avsrbench.progress import show_progress
+
+COMMANDS = {
+    "crop": "make 96 x 96 mouth crops of videos",
+    "transcribe": "print what is said in each file",
+    "score": "the word error rate of a file of hypotheses",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    parser = argparse.ArgumentParser("avsrbench", description="From raw audio-visual speech to traceable tables.")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, formatter_class=argparse.RawDescriptionHelpFormatter)
+        if name in arguments[:1]:
+            module = importlib.import_module(f"avsrbench.commands.{name}")
+            command.description = module.__doc__
+            command.set_defaults(run=module.run)
+            module.add_arguments(command)
+    options = parser.parse_args(arguments)
+    show_progress()
+    try:
+        with exit_on_user_error():
+            options.run(options)
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,1 @@
+"""The sub-commands. Each has `add_arguments` and `run`, and imports what is heavy only in `run`."""

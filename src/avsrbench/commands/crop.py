@@ -1,0 +1,65 @@
+"""Make 96 x 96 grey mouth crops at 25 fps, with 16 kHz mono sound, from any videos.
+
+DIR/<stem>.npz holds `video` (T x 96 x 96, uint8) and `audio` (640 T, int16; silence if the video has no sound).
+A video that cannot be used gets a message, the others are still cropped, and the exit status is 1.
+"""
+
+import argparse
+import logging
+import sys
+from collections import Counter
+from pathlib import Path
+
+from avsrbench.crops import DEFAULT_STRIDE
+from avsrbench.errors import UserError, some_of
+
+log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("videos", nargs="+", type=Path, metavar="VIDEO")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder for the crops")
+    parser.add_argument("--format", choices=("mp4", "npz"), default="mp4", help="npz is lossless (default: mp4)")
+    parser.add_argument("--cropped", action="store_true", help="the videos show only the mouth already")
+    parser.add_argument(
+        "--stride",
+        type=int,
+        choices=range(1, 26),
+        default=DEFAULT_STRIDE,
+        metavar="N",
+        help="find landmarks at least on every Nth frame, and follow them in between (default: %(default)s)",
+    )
+
+
+def run(options: argparse.Namespace) -> None:
+    from avsrbench.crops.cropper import Cropper
+    from avsrbench.crops.files import crop_file, save_mp4, save_npz
+    from avsrbench.progress import progress
+    from avsrbench.provenance import atomic
+
+    outputs = {video: options.out / f"{video.stem}.{options.format}" for video in options.videos}
+    if shared := [output for output, count in Counter(outputs.values()).items() if count > 1]:
+        raise UserError(f"Several videos would be written to {some_of(shared)}. Crop them into separate folders.")
+    originals = {video.resolve() for video in outputs}
+    if replaced := [output for output in outputs.values() if output.resolve() in originals]:
+        raise UserError(f"The crop would replace the video {some_of(replaced)}. Choose another --out.")
+    cropper, failures = Cropper(options.stride), 0
+    for video, output in progress(outputs.items(), len(outputs), "Videos cropped"):
+        try:
+            crop = crop_file(video, cropper, options.cropped)
+        except UserError as error:
+            log.error("avsrbench: %s", error)
+            failures += 1
+            continue
+        with atomic(output) as path:
+            (save_npz if options.format == "npz" else save_mp4)(crop, path)
+        quality = crop.quality
+        remarks = {
+            f"no face in {quality['interpolated_share']:.0%} of them": quality["interpolated_share"],
+            f"{quality['key_point_share']:.0%} placed by key points": quality["key_point_share"],
+            "no sound": not len(crop.audio),
+            quality["damage"]: quality["damage"],
+        }
+        print(", ".join([f"{output}: {len(crop.video)} frames", *(text for text, holds in remarks.items() if holds)]))
+    if failures:
+        sys.exit(1)

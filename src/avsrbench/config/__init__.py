@@ -1,0 +1,131 @@
+"""A checked config, with every default filled in."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from avsrbench.config.conditions import Condition, expand_conditions
+from avsrbench.config.corpora import CorpusEntry, corpus_entry
+from avsrbench.config.files import DEMO_CONFIG, built_in, read_yaml, schema
+from avsrbench.config.models import Model, model_entry
+from avsrbench.crops import DEFAULT_STRIDE
+from avsrbench.errors import UserError, unknown
+from avsrbench.provenance import digest
+from avsrbench.reporting.catalog import Run
+from avsrbench.schema import validate
+
+_SELECTION = ("ids", "sample", "seed", "label")  # what a training does not inherit from the corpus that it names
+
+
+@dataclass(frozen=True)
+class Config:
+    given: Mapping[str, Any]
+    results: Path
+    corpora: Mapping[str, CorpusEntry]  # those that models are scored on
+    training_corpora: Mapping[str, CorpusEntry]
+    models: Mapping[str, Model]
+    imports: Mapping[Run, Mapping[str, Any]]
+    conditions: Mapping[str, Condition]
+    tables: Mapping[str, Mapping[str, Any]]
+    figures: Mapping[str, Mapping[str, Any]]
+    limits: Mapping[str, float]
+    landmark_stride: int
+
+    def corpus(self, name: str) -> CorpusEntry:
+        return self.corpora.get(name) or self.training_corpora[name]
+
+
+def load_config(path: Path | None = None) -> Config:
+    """The demo's, if no path is given."""
+    return parse_config(read_yaml(path or DEMO_CONFIG))
+
+
+def parse_config(given: Any) -> Config:
+    if not isinstance(given, Mapping):
+        raise UserError("A config is a YAML mapping, with at least the key `results`.")
+    validate(given, schema(), "")
+
+    def setting(key: str) -> Any:
+        return given.get(key, schema()["properties"][key]["default"])
+
+    def section(key: str) -> dict[str, Any]:
+        return dict(given.get(key) or {})
+
+    results, shards = Path(given["results"]).expanduser(), setting("shards")
+    corpora = {
+        name: corpus_entry(name, entry, results, shards, f"corpora.{name}")
+        for name, entry in section("corpora").items()
+    }
+    models, training_corpora = {}, {}
+    for name, entry in section("models").items():
+        data_name = None
+        if "train" in entry:
+            data = _training_corpus(
+                entry["train"]["data"], section("corpora"), results, shards, f"models.{name}.train.data"
+            )
+            # Named by what it holds, so that trainings on the same clips share their crops.
+            data_name = f"{data.corpus.format}-train-{digest(_without_root(entry['train']['data']))[:8]}"
+            training_corpora[data_name] = data
+        models[name] = model_entry(name, entry, data_name)
+    config = Config(
+        given,
+        results,
+        corpora,
+        training_corpora,
+        models,
+        _imports(given.get("imports") or [], models, corpora),
+        expand_conditions(section("conditions")),
+        built_in("tables") | section("tables"),
+        built_in("figures") | section("figures"),
+        {key: setting(key) for key in ("max_unreadable", "max_faceless")},
+        int(given.get("landmark_stride", DEFAULT_STRIDE)),
+    )
+    for name, model in models.items():
+        _check_names(f"models.{name}.corpora", "corpus", model.stated.get("corpora", ()), corpora)
+        _check_names(
+            f"models.{name}.tables", "table", model.stated.get("tables", ()), {**config.tables, **config.figures}
+        )
+    for name, condition in section("conditions").items():
+        _check_names(f"conditions.{name}.corpora", "corpus", condition.get("corpora", ()), corpora)
+        _check_names(f"conditions.{name}.models", "model", condition.get("models", ()), models)
+    return config
+
+
+def _without_root(data: Mapping[str, Any]) -> dict[str, Any]:
+    """A corpus that was moved keeps its name, unless its folder's own name is all that tells it apart."""
+    return {**data, "root": Path(data["root"]).name} if "root" in data else dict(data)
+
+
+def _training_corpus(
+    data: Mapping[str, Any], corpora: Mapping[str, Any], results: Path, shards: int, where: str
+) -> CorpusEntry:
+    own = {key: value for key, value in data.items() if key != "corpus"}
+    if "corpus" not in data:
+        if "format" not in own or "root" not in own:
+            raise UserError(f"{where}: name a `corpus` of this config to draw on, or a `format` and a `root`.")
+        return corpus_entry("", own, results, shards, where)
+    _check_names(f"{where}.corpus", "corpus", [data["corpus"]], corpora)
+    inherited = {key: value for key, value in corpora[data["corpus"]].items() if key not in _SELECTION}
+    entry = corpus_entry(data["corpus"], inherited | own, results, shards, where)
+    return replace(entry, label=f"{entry.label} (training)")
+
+
+def _imports(
+    entries: list[Mapping[str, Any]], models: Mapping[str, Model], corpora: Collection[str]
+) -> dict[Run, Mapping[str, Any]]:
+    imports: dict[Run, Mapping[str, Any]] = {}
+    for entry in entries:
+        run, model = Run(entry["corpus"], entry["model"], entry["modality"]), models.get(entry["model"])
+        decoded = model and run.modality in model.variants and run.corpus in model.stated.get("corpora", corpora)
+        if run in imports or decoded:
+            raise UserError(
+                f"imports: {run.model} has {run.modality} results on {run.corpus} already. Use another `model` name."
+            )
+        imports[run] = entry
+    return imports
+
+
+def _check_names(where: str, kind: str, names: Collection[str], known: Collection[str]) -> None:
+    if stray := [name for name in names if name not in known]:
+        raise UserError(f"{where}: {unknown(kind, stray[0], known)}")

@@ -1,0 +1,53 @@
+"""The `conditions` section of a config."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from avsrbench.errors import UserError
+from avsrbench.reporting.catalog import CLEAN
+
+Condition = dict[str, Any]
+
+_PARAMETERS = {"delayed": ("seconds", 0.2, "delayed by {:g} s"), "stretched": ("factor", 1.2, "stretched {:g} times")}
+
+
+def expand_conditions(given: Mapping[str, Mapping[str, Any]]) -> dict[str, Condition]:
+    """A list of SNRs gives a condition for each, such as `babble_0dB`. Each gets its defaults and a `label`."""
+    conditions: dict[str, Condition] = {}
+    for name, entry in given.items():
+        if name == CLEAN or not ("noise" in entry or "video" in entry):
+            raise UserError(f"conditions.{name}: give `noise` and `snr`, or `video`, under another name than {CLEAN}.")
+        condition, words = {"seed": 0, **entry}, [entry["video"]] if "video" in entry else []
+        for video, (key, default, description) in _PARAMETERS.items():
+            if entry.get("video") == video:
+                words = [description.format(condition.setdefault(key, default))]
+            elif key in entry:
+                raise UserError(f"conditions.{name}: `{key}` belongs to `video: {video}`.")
+        label = str(entry.get("label", name if "noise" in entry else words[0].capitalize()))
+        if "noise" not in entry:
+            conditions[name] = condition | {"label": label}
+        for snr in entry["snr"] if isinstance(entry.get("snr"), list) else [entry["snr"]] if "snr" in entry else []:
+            own_name = f"{name}_{snr:g}dB" if isinstance(entry["snr"], list) else name
+            conditions[own_name] = condition | {"snr": snr, "label": f"{label}, {snr:g} dB", "series": label}
+    return conditions
+
+
+def noise_path(condition: Condition) -> Path | None:
+    """The user's file or folder of noise, if the condition names one."""
+    noise = condition.get("noise", "white")
+    return None if noise in ("white", "babble") else Path(noise).expanduser()
+
+
+def draws_on_corpus(condition: Condition) -> bool:
+    return condition.get("noise") == "babble" or condition.get("video") == "swapped"
+
+
+def effect_on(condition: Condition, modality: str) -> Condition:
+    """The settings that reach this modality. Empty where the condition changes nothing for it."""
+    keys = [
+        *(("noise", "snr") if modality != "vo" else ()),
+        *(("video", "seconds", "factor") if modality != "ao" else ()),
+    ]
+    effect = {key: condition[key] for key in keys if key in condition}
+    return effect and effect | {"seed": condition["seed"]}

@@ -1,0 +1,123 @@
+"""Computes one cell from its spec."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from avsrbench.reporting.catalog import NotAvailableError
+from avsrbench.reporting.layout import Spec, sources_of
+from avsrbench.reporting.measures import MEASURES
+from avsrbench.reporting.selection import Selection, Sheets
+from avsrbench.scoring.intervals import Counts, Interval, difference_interval, rate_interval
+
+DASH, MINUS = "\N{EN DASH}", "\N{MINUS SIGN}"
+ORIGINS = ("synthetic", "imported", "measured", "quoted")  # a cell made of several takes the first
+
+
+@dataclass(frozen=True)
+class Cell:
+    value: float | str | None = None
+    origin: str = ""
+    note: str = ""  # why it is empty
+    decimals: int = 0
+    signed: bool = False
+    is_difference: bool = False
+    errors: int | None = None
+    words: int | None = None  # or characters, for CER
+    interval: Interval | None = None
+    utterances: int | None = None
+    excluded: int | None = None
+    methods: Counter[str] = field(default_factory=Counter)  # utterances by crop method
+
+    @property
+    def printed(self) -> str:
+        if self.value is None or isinstance(self.value, str):
+            return DASH if self.value is None else self.value
+        return _number(self.value, self.decimals, self.signed)
+
+    @property
+    def printed_interval(self) -> str:
+        return f"[{_number(self.interval.low, 1)}, {_number(self.interval.high, 1)}]" if self.interval else ""
+
+    @property
+    def marked(self) -> bool:
+        return self.is_difference and self.interval is not None and self.interval.excludes_zero
+
+
+def compute(spec: Spec, sheets: Sheets) -> Cell:
+    try:
+        if "difference" in spec:
+            return _difference(spec, sheets)
+        cell, counts = _single(spec, sheets)
+        return replace(cell, interval=rate_interval(counts)) if counts else cell
+    except NotAvailableError as reason:
+        return Cell(note=str(reason))
+
+
+def select(spec: Spec, sheets: Sheets) -> Selection:
+    if "empty" in spec:
+        raise NotAvailableError(spec["empty"])
+    return Selection(sheets, spec["sources"], spec["where"])
+
+
+def origin_of(spec: Spec) -> str:
+    return _first_origin(source["origin"] for source in sources_of(spec))
+
+
+def _first_origin(origins: Iterable[str]) -> str:
+    return min(origins, key=ORIGINS.index)
+
+
+def _single(spec: Spec, sheets: Sheets) -> tuple[Cell, Counts | None]:
+    if "value" in spec:
+        return Cell(spec["value"], spec["origin"], decimals=MEASURES[spec["measure"]].decimals), None
+    rows, measure = select(spec, sheets), MEASURES[spec["measure"]]
+    cell = Cell(
+        origin=origin_of(spec),
+        decimals=measure.decimals,
+        utterances=rows.utterances,
+        excluded=rows.excluded,
+        methods=Counter(filter(None, rows["method"].tolist())),
+    )
+    if measure.compute:
+        return replace(cell, value=measure.compute(rows)), None
+    if not rows.utterances:
+        reason = f"every utterance is excluded ({rows.with_excluded('excluded')[0]})" if rows.excluded else ""
+        return replace(cell, origin="", note=reason or "no utterance passes the cell's filters"), None
+    counts = rows.counts(*measure.rate)  # type: ignore[misc]
+    errors, length = int(counts.errors.sum()), int(counts.lengths.sum())
+    if not length:
+        raise NotAvailableError("the references are all empty")
+    return replace(cell, value=counts.percent, errors=errors, words=length), counts
+
+
+def _difference(spec: Spec, sheets: Sheets) -> Cell:
+    (first, first_counts), (second, second_counts) = (_single(part, sheets) for part in spec["difference"])
+    if not isinstance(first.value, int | float) or not isinstance(second.value, int | float):
+        raise NotAvailableError(first.note or second.note or "only numbers have a difference")
+    value, interval = first.value - second.value, None
+    if first_counts and second_counts:
+        interval = difference_interval(first_counts, second_counts)
+    elif first_counts and (own := rate_interval(first_counts)):  # against a fixed figure
+        interval = replace(own, low=own.low - second.value, high=own.high - second.value)
+    if spec["absolute"] and value < 0:
+        value, interval = -value, interval and replace(interval, low=-interval.high, high=-interval.low)
+    # Two modalities on the same utterances count them once; two views or groups count both.
+    same = spec["difference"][0].get("where") == spec["difference"][1].get("where")
+    combine = max if same else sum
+    return Cell(
+        value,
+        _first_origin([first.origin, second.origin]),
+        decimals=first.decimals,
+        signed=not spec["absolute"],
+        is_difference=True,
+        interval=interval,
+        utterances=combine([first.utterances or 0, second.utterances or 0]),
+        excluded=combine([first.excluded or 0, second.excluded or 0]),
+        methods=first.methods | second.methods if same else first.methods + second.methods,
+    )
+
+
+def _number(value: float, decimals: int, signed: bool = False) -> str:
+    signed = signed and round(value, decimals) != 0
+    return f"{value:{'+' if signed else ''}z,.{decimals}f}".replace("-", MINUS)

@@ -1,0 +1,1 @@
+"""From references and hypotheses to error counts, and from counts to rates with intervals."""

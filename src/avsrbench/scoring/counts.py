@@ -1,0 +1,42 @@
+"""Edit counts between normalised texts."""
+
+from collections.abc import Sequence
+
+import jiwer
+from rapidfuzz.distance import Levenshtein
+
+_KINDS = {"substitute": 0, "delete": 1, "insert": 2}
+_PAIRS_AT_ONCE = 2000  # jiwer keeps every alignment of a call in memory
+
+
+def count_errors(references: Sequence[str], hypotheses: Sequence[str]) -> dict[str, list[int]]:
+    """For each pair, the words and characters of the reference, and the errors against them."""
+    pairs = list(zip(references, hypotheses, strict=True))
+    edits = {pair: [0, 0, 0] for pair in pairs}
+    wrong = [pair for pair in edits if pair[0] != pair[1]]
+    for first in range(0, len(wrong), _PAIRS_AT_ONCE):
+        chunk = wrong[first : first + _PAIRS_AT_ONCE]
+        for pair, alignment in zip(chunk, align(chunk), strict=True):
+            for run in alignment:
+                if run.type in _KINDS:
+                    length = max(run.ref_end_idx - run.ref_start_idx, run.hyp_end_idx - run.hyp_start_idx)
+                    edits[pair][_KINDS[run.type]] += length
+    return {
+        "words": [len(reference.split()) for reference in references],
+        "substitutions": [edits[pair][0] for pair in pairs],
+        "deletions": [edits[pair][1] for pair in pairs],
+        "insertions": [edits[pair][2] for pair in pairs],
+        "characters": [len(reference) for reference in references],
+        # jiwer's own distance, without the alignment that it would build around it.
+        "character_errors": [Levenshtein.distance(*pair) for pair in pairs],
+    }
+
+
+def align(pairs: Sequence[tuple[str, str]]) -> list[list[jiwer.AlignmentChunk]]:
+    """Word by word, for each pair of reference and hypothesis."""
+    references, hypotheses = map(list, zip(*pairs, strict=True))
+    return jiwer.process_words(references, hypotheses, _split, _split).alignments  # type: ignore[arg-type]
+
+
+def _split(texts: list[str]) -> list[list[str]]:
+    return [text.split() for text in texts]

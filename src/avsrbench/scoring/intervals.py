@@ -1,0 +1,105 @@
+"""95% bootstrap intervals for error rates and their differences, resampling speakers."""
+
+import math
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+RESAMPLES = 4000
+FEWEST_GROUPS = 10  # with fewer speakers than this, utterances are resampled instead
+_NORMAL = NormalDist()
+
+
+@dataclass(frozen=True)
+class Counts:
+    """One value for each utterance."""
+
+    ids: np.ndarray
+    speakers: np.ndarray
+    errors: np.ndarray
+    lengths: np.ndarray
+
+    @property
+    def percent(self) -> float:
+        return 100 * int(self.errors.sum()) / int(self.lengths.sum())
+
+
+@dataclass(frozen=True)
+class Interval:
+    low: float
+    high: float
+    by_speaker: bool
+    paired: bool = False
+
+    @property
+    def excludes_zero(self) -> bool:
+        """Never claimed from utterances alone: they say nothing of how speakers differ."""
+        return self.by_speaker and not self.low <= 0 <= self.high
+
+
+def rate_interval(counts: Counts) -> Interval | None:
+    """None if there is only one utterance."""
+    by_speaker = _enough(counts.speakers)
+    rates, groups = _resampled_rates([counts], counts.speakers if by_speaker else counts.ids)
+    return _interval(rates[0], groups, by_speaker)
+
+
+def difference_interval(first: Counts, second: Counts) -> Interval | None:
+    """Of the first rate minus the second: paired where the two share speakers, and otherwise independent."""
+    by_speaker = _enough(first.speakers) and _enough(second.speakers)
+    one, other = (counts.speakers if by_speaker else counts.ids for counts in (first, second))
+    if not set(one.tolist()).isdisjoint(other.tolist()):
+        (minuend, subtrahend), groups = _resampled_rates([first, second], np.concatenate([one, other]))
+        return _interval(minuend - subtrahend, groups, by_speaker, paired=True)
+    (minuend,), groups = _resampled_rates([first], one)
+    (subtrahend,), other_groups = _resampled_rates([second], other, seed=1)
+    return _interval(minuend - subtrahend, min(groups, other_groups), by_speaker)
+
+
+def _enough(speakers: np.ndarray) -> bool:
+    return len(set(speakers.tolist())) >= FEWEST_GROUPS
+
+
+def _resampled_rates(parts: list[Counts], groups: np.ndarray, seed: int = 0) -> tuple[np.ndarray, int]:
+    """Each part's rate in each resample, and the number of groups. `groups` runs over all parts, end to end."""
+    numbers: dict[object, int] = {}
+    group_of = np.array([numbers.setdefault(group, len(numbers)) for group in groups.tolist()])
+    own_groups = np.split(group_of, np.cumsum([len(part.ids) for part in parts])[:-1])
+    totals = [
+        np.bincount(own, values, len(numbers))
+        for part, own in zip(parts, own_groups, strict=True)
+        for values in (part.errors, part.lengths)
+    ]
+    # Groups with equal totals are drawn as one kind. That is quick, and does not depend on names or order.
+    kinds, frequency = np.unique(np.transpose(totals), axis=0, return_counts=True)
+    sums = (_draws(frequency, np.random.default_rng(seed)) @ kinds).T
+    with np.errstate(divide="ignore", invalid="ignore"):  # a resample may hold no reference word
+        return 100 * sums[0::2] / sums[1::2], len(numbers)
+
+
+def _draws(frequency: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """How often each kind is drawn in each resample."""
+    groups, kinds = int(frequency.sum()), len(frequency)
+    if groups > 8 * kinds:
+        return random.multinomial(groups, frequency / groups, RESAMPLES).astype(np.float64)
+    # With few of each kind, picking them one by one is several times faster.
+    kind_of = np.repeat(np.arange(kinds), frequency)
+    picks = (kind_of[random.integers(groups, size=groups)] for _ in range(RESAMPLES))
+    return np.array([np.bincount(picked, minlength=kinds) for picked in picks], np.float64)
+
+
+def _interval(resampled: np.ndarray, groups: int, by_speaker: bool, paired: bool = False) -> Interval | None:
+    resampled = resampled[np.isfinite(resampled)]
+    if groups < 2 or not len(resampled):
+        return None
+    # Plain percentiles are too narrow for few groups. Hesterberg's expanded percentiles (2015) mend that.
+    tail = _NORMAL.cdf(-math.sqrt(groups / (groups - 1)) * _student_975(groups - 1))
+    low, high = np.quantile(resampled, [tail, 1 - tail])
+    return Interval(float(low), float(high), by_speaker, paired)
+
+
+def _student_975(freedom: int) -> float:
+    """By its Cornish-Fisher series: within 0.001 from nine degrees of freedom on."""
+    z = _NORMAL.inv_cdf(0.975)
+    return z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)

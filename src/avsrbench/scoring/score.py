@@ -1,0 +1,59 @@
+"""Scores a corpus's hypotheses, whether decoded here or imported."""
+
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from avsrbench.decoding.hypotheses import read_hypotheses
+from avsrbench.errors import UserError
+from avsrbench.scoring.counts import count_errors
+from avsrbench.scoring.files import Transcripts, check_same_ids, speaker_of
+from avsrbench.scoring.sheets import Sheet
+from avsrbench.scoring.text import normalise
+
+Rows = Sequence[Mapping[str, Any]]
+
+
+def score_decoded(manifest: Rows, paths: Sequence[Path], spell_digits: bool) -> Sheet:
+    runs = []
+    hypotheses: dict[str, Mapping[str, Any]] = {}
+    for path in paths:
+        own_runs, rows = read_hypotheses(path)
+        runs += own_runs
+        hypotheses |= {row["id"]: row for row in rows}
+    check_same_ids(paths[0].parent, hypotheses, _scored_ids(manifest))
+    sheet = _score(manifest, hypotheses, spell_digits)
+    sheet.runs = runs
+    return sheet
+
+
+def score_imported(
+    path: Path, found: Transcripts, spell_digits: bool, manifest: Rows | None = None, unused: Collection[str] = ()
+) -> Sheet:
+    """Against the corpus where there is one and the file has ids. `unused` are ids that its selection leaves out."""
+    if manifest is not None and found.has_ids:
+        check_same_ids(path, found.hypotheses, _scored_ids(manifest), {*unused, *(row["id"] for row in manifest)})
+    elif found.references is not None:
+        manifest = [{"id": id, "speaker": speaker_of(id), "text": text} for id, text in found.references.items()]
+    else:
+        raise UserError(f"{path} holds no references. Name a file of them, or in a config, add the corpus.")
+    return _score(manifest, {id: {"text": text} for id, text in found.hypotheses.items()}, spell_digits)
+
+
+def _scored_ids(manifest: Rows) -> dict[str, None]:
+    return dict.fromkeys(row["id"] for row in manifest if not row["excluded"])
+
+
+def _score(manifest: Rows, hypotheses: Mapping[str, Mapping[str, Any]], spell_digits: bool) -> Sheet:
+    sheet = Sheet.of_manifest(manifest)
+    found = [hypotheses.get(row["id"], {}) for row in manifest]
+    excluded = [row.get("excluded") or best.get("excluded") for row, best in zip(manifest, found, strict=True)]
+
+    def normalised(rows: Rows) -> list[str]:
+        return ["" if out else normalise(row["text"], spell_digits) for row, out in zip(rows, excluded, strict=True)]
+
+    references, texts = normalised(manifest), normalised(found)
+    sheet.columns |= {"excluded": excluded, "reference": references, "hypothesis": texts}
+    sheet.columns |= {flag: [int(best.get(flag, False)) for best in found] for flag in ("truncated", "repeats")}
+    sheet.columns |= count_errors(references, texts)
+    return sheet

@@ -1,0 +1,64 @@
+"""Where each result lies. The rules call these with wildcards, and the jobs with names."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Paths:
+    results: Path
+
+    def name(self, path: Path) -> str:
+        """As results and their records refer to each other, so that the folder can be moved."""
+        return path.relative_to(self.results).as_posix()
+
+    def speech(self) -> Path:
+        return self.results / "corpora" / "speech.npz"
+
+    def generated(self, corpus: str) -> Path:
+        return self.results / "corpora" / corpus
+
+    def downloaded(self, corpus: str) -> Path:
+        return self.results / "downloads" / "corpora" / f"{corpus}.json"
+
+    def face_models(self) -> Path:
+        return self.results / "downloads" / "face_models.json"
+
+    def shard(self, corpus: str, shard: str) -> Path:
+        return self.results / "crops" / corpus / f"{shard}.h5"
+
+    def manifest(self, corpus: str) -> Path:
+        return self.results / "manifests" / f"{corpus}.jsonl"
+
+    def contact_sheet(self, corpus: str) -> Path:
+        return self.results / "contact_sheets" / f"{corpus}.png"
+
+    def trained(self, model: str, modality: str) -> list[Path]:
+        """The checkpoint, and the learning curve as numbers and as a picture."""
+        return [self.results / "training" / model / f"{modality}.{suffix}" for suffix in ("safetensors", "csv", "png")]
+
+    def model_files(self, model: str, modality: str) -> Path:
+        return self.results / "models" / model / f"{modality}.json"
+
+    def hypotheses(self, corpus: str, model: str, modality: str, condition: str, shard: str) -> Path:
+        return self.results / "hypotheses" / corpus / model / f"{modality}.{condition}" / f"{shard}.jsonl"
+
+    def scores(self, corpus: str, model: str, modality: str, condition: str) -> Path:
+        return self.results / "scores" / corpus / model / f"{modality}.{condition}.json"
+
+    def table(self, name: str) -> list[Path]:
+        return [self.results / "tables" / f"{name}.{suffix}" for suffix in ("csv", "md", "tex")]
+
+    def figure(self, name: str) -> list[Path]:
+        """The CSV holds the figure's points."""
+        return [self.results / "figures" / f"{name}.{suffix}" for suffix in ("csv", "pdf", "png")]
+
+    def log(self, *parts: str) -> Path:
+        return self.results.joinpath("logs", *parts[:-1], f"{parts[-1]}.log")
+
+    def progress(self, output: Path) -> Path:
+        """Where the job that makes `output` keeps its work."""
+        return output.with_name(f".{output.stem}.progress")
+
+    def config(self, fingerprint: str) -> Path:
+        return self.results / "configs" / f"{fingerprint}.json"

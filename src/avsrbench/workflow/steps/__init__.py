@@ -1,0 +1,25 @@
+"""The kinds of job. Each says what it is made from, which is all that Snakemake asks, and how it is run.
+
+A step imports its stage only when it runs, so that planning loads no video, model or plotting library.
+"""
+
+from avsrbench.workflow.steps.base import Step
+from avsrbench.workflow.steps.corpora import ContactSheet, Crop, DownloadCorpus, FaceModels, Generate, Manifest, Speech
+from avsrbench.workflow.steps.models import Decode, ModelFiles, Train
+from avsrbench.workflow.steps.reports import Figure, Score, Table
+
+STEPS: dict[str, type[Step]] = {
+    "speech": Speech,
+    "generate": Generate,
+    "download_corpus": DownloadCorpus,
+    "face_models": FaceModels,
+    "crop": Crop,
+    "manifest": Manifest,
+    "contact_sheet": ContactSheet,
+    "train": Train,
+    "model_files": ModelFiles,
+    "decode": Decode,
+    "score": Score,
+    "table": Table,
+    "figure": Figure,
+}
