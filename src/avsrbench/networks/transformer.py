@@ -112,7 +112,7 @@ class Transformer(nn.Module):
         return Memory([attention.keys_and_values(encoded) for attention in attentions], valid)
 
     def start(self, memory: Memory | None = None) -> DecodingState:
-        return DecodingState(memory, [KeyValueCache() for _ in self.layers])
+        return DecodingState(memory, KeyValueCache.for_layers(len(self.layers)))
 
     def step(self, x: Tensor, state: DecodingState) -> Tensor:
         """The output for one more token of each hypothesis, hypotheses x width."""
