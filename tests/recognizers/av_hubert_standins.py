@@ -22,7 +22,7 @@ def save_like_fairseq(path, weights, options, pieces=PIECES):
     home = modules["fairseq.data.dictionary"]
     home.Dictionary = type("Dictionary", (), {"__module__": home.__name__})
     dictionary = home.Dictionary()
-    dictionary.symbols = pieces
+    vars(dictionary).update(symbols=pieces, bos_index=0, pad_index=1, eos_index=2, unk_index=3)
     with mock.patch.dict(sys.modules, modules):
         torch.save({"cfg": options, "model": dict(weights), "task_state": {"target_dictionary": dictionary}}, path)
     return path
@@ -85,4 +85,5 @@ def small_weights():
     for layer in range(2):
         add_layer(weights, f"decoder.layers.{layer}", ("self_attn", "encoder_attn"))
     weights.norm("decoder.layer_norm", WIDTH)
+    weights["decoder.layer_norm.weight"] *= -1  # or the tied output layer would favour the last token for ever
     return weights

@@ -1,4 +1,4 @@
-"""AV-HuBERT (Shi et al., 2022), fine-tuned with a Transformer decoder. One checkpoint can serve all three modalities."""
+"""AV-HuBERT (Shi et al., 2022), fine-tuned with a Transformer decoder. One checkpoint can serve every modality."""
 
 from avsrbench.recognizers.base import PRECISION, Family
 from avsrbench.records import MODALITIES

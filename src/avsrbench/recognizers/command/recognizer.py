@@ -1,5 +1,6 @@
 """A program as a recogniser."""
 
+import os
 import re
 import shlex
 import subprocess
@@ -69,6 +70,7 @@ class Command(Recognizer):
 
     def _run(self, values: Mapping[str, str]) -> None:
         arguments = [_PLACEHOLDER.sub(lambda match: values[match[1]], argument) for argument in self.command]
+        arguments[0] = os.path.expanduser(arguments[0])  # noqa: PTH111 (Path would drop the "./" of "./run")
         last_lines: deque[str] = deque(maxlen=_LINES_QUOTED)
         try:
             process = subprocess.Popen(

@@ -54,7 +54,7 @@ class Llama(nn.Module):
 
         x = self._through_layers(x, torch.arange(x.shape[1], device=x.device)[None], attend)
         last = x[torch.arange(len(x), device=x.device), lengths - 1]
-        return self._log_probabilities(last), DecodingState(memory, [KeyValueCache() for _ in self.layers])
+        return self._log_probabilities(last), DecodingState(memory, KeyValueCache.for_layers(len(self.layers)))
 
     def step(self, tokens: Tensor, state: DecodingState) -> Tensor:
         """Log probabilities of the token after each of `tokens`, in float32."""

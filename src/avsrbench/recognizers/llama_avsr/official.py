@@ -33,7 +33,7 @@ from avsrbench.textfiles import read_text
 _WHISPER_HEAD_WIDTH = 64  # at every size
 _VIDEO_LORA_SCALE = 2.0
 # What the weights do not show of Llama-3.1-8B, the base of the published checkpoints.
-_LLAMA_3_1_8B = {
+_LLAMA_3_1_8B: dict[str, Any] = {
     "hidden_size": 4096,
     "num_attention_heads": 32,
     "rms_norm_eps": 1e-5,
@@ -77,9 +77,11 @@ class Checkpoint:
 
     def branches(self, whisper_heads: int | None) -> nn.ModuleDict:
         """By stream, in the order in which they enter the prompt."""
-        loaders = {"audio": partial(self._audio_branch, whisper_heads), "video": self._video_branch}
+        branches = nn.ModuleDict()
         with reading_sizes(self.path):
-            return nn.ModuleDict({stream: loaders[stream]() for stream in self.streams})
+            for stream in self.streams:
+                branches[stream] = self._audio_branch(whisper_heads) if stream == "audio" else self._video_branch()
+        return branches
 
     def _audio_branch(self, heads: int | None) -> nn.Module:
         weights = under("audio_encoder.", self._weights)

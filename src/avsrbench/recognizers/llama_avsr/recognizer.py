@@ -83,7 +83,7 @@ class LlamaAvsr(Recognizer):
         start, prompt = self.llama.embed([self.vocabulary.start]), self.llama.embed(self.prompt)
         parts = [[start] for _ in clips]
         for stream, branch in self.branches.items():
-            marks = self.llama.embed([self.vocabulary.mark(f"<{stream}>"), self.vocabulary.mark(f"</{stream}>")])
+            marks = self.llama.embed([self.vocabulary.marks[name] for name in (f"<{stream}>", f"</{stream}>")])
             for of_clip, vectors in zip(parts, branch(clips), strict=True):
                 of_clip += [marks[:1], vectors, marks[1:]]
         return [torch.cat([*of_clip, prompt]) for of_clip in parts]

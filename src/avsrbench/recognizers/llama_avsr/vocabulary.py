@@ -20,16 +20,13 @@ class Vocabulary:
         except Exception as error:  # the library raises nothing narrower
             raise UserError(f"{path} cannot be read as Llama's tokenizer.json: {error}") from None
         self._tokenizer.add_special_tokens(_ADDED_MARKS)
-        pairs = ([self.mark(name) for name in pair] for pair in _START_AND_END)
-        if not (found := next((pair for pair in pairs if None not in pair), None)):
+        self.marks = {token.content: number for number, token in self._tokenizer.get_added_tokens_decoder().items()}
+        if not (found := next((pair for pair in _START_AND_END if self.marks.keys() >= set(pair)), None)):
             raise UserError(f"{path} is not Llama's tokenizer: it lacks <|begin_of_text|> and <|end_of_text|>.")
-        self.start, self.end = found
+        self.start, self.end = (self.marks[name] for name in found)
 
     def __len__(self) -> int:
         return self._tokenizer.get_vocab_size()
-
-    def mark(self, name: str) -> int:
-        return self._tokenizer.token_to_id(name)
 
     def encode(self, text: str) -> list[int]:
         return self._tokenizer.encode(text, add_special_tokens=False).ids
