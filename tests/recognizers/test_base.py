@@ -111,3 +111,15 @@ def test_float32_is_not_tf32():
     assert torch_dtype("float32") is torch.float32
     assert not torch.backends.cudnn.allow_tf32
     assert not torch.backends.cuda.matmul.allow_tf32
+
+
+def test_recognisers_import_no_library_of_other_stages():
+    """So that decoding runs on a GPU machine that has little besides torch and transformers."""
+    program = """
+import pkgutil, sys
+from avsrbench.recognizers import families
+for family in families().values():
+    pkgutil.resolve_name(family.recognizer)
+print(*sys.modules.keys() & {"ai_edge_litert", "av", "cv2", "jiwer", "snakemake"})
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == []

@@ -97,6 +97,7 @@ def test_a_new_version_or_release_changes_the_family(install):
     ("source", "message"),
     [
         ("Model = 3", "must be a subclass"),
+        (MODEL + "    def __init__(self, **options): bytearray(1 << 60)", "does not fit in memory"),
         (MODEL.replace("def decode", "def transcribe"), "defines `decode`"),
         (MODEL.replace('"ao"', '"audio"'), "must list its `modalities`"),
     ],

@@ -10,7 +10,7 @@ from typing import Any
 
 from avsrbench.downloads import obtain
 from avsrbench.errors import UserError, unknown
-from avsrbench.recognizers import plugins
+from avsrbench.recognizers import plugins, resources
 from avsrbench.recognizers.base import Family, Recognizer
 from avsrbench.records import Modality
 from avsrbench.schema import with_defaults
@@ -33,7 +33,12 @@ def load_recognizer(
         raise UserError(f"The family {family} has the modalities {', '.join(found.modalities)}{given}.")
     sources, settings = split_options(found, options, family)
     files = obtain_files(found, sources)
-    return pkgutil.resolve_name(found.recognizer)(modality=modality, device=device, **files, **settings)
+    try:
+        return pkgutil.resolve_name(found.recognizer)(modality=modality, device=device, **files, **settings)
+    except (MemoryError, RuntimeError) as error:
+        if not resources.is_out_of_memory(error):
+            raise
+        raise UserError(f"The {family} model does not fit in memory. Lower its `precision`, or give it more.") from None
 
 
 @cache
