@@ -1,0 +1,69 @@
+"""Whether each corpus is there, and holds what the paper counted."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from avsrbench.config.corpora import CorpusEntry
+from avsrbench.corpora import format_named
+from avsrbench.errors import UserError, some_of
+from avsrbench.manifests import Row, manifest_row
+from avsrbench.preflight.survey import MISTAKES, Finding, Survey, counted, fault
+from avsrbench.workflow.steps.corpora import supplies
+
+
+def check_results_folder(survey: Survey) -> Iterator[Finding]:
+    results = survey.paths.results
+    nearest = next(path for path in (results.absolute(), *results.absolute().parents) if os.path.lexists(path))
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
+        yield Finding("FAULT", str(results), f"{nearest} is not a folder in which you may write.")
+
+
+def check_corpora(survey: Survey) -> Iterator[Finding]:
+    for name, entry in {**survey.config.corpora, **survey.config.training_corpora}.items():
+        trained = [model for model, one in survey.config.models.items() if one.training_corpus == name]
+        subject = f"training clips of {', '.join(trained)}" if trained else name
+        try:
+            yield from _check_corpus(survey, name, entry, subject)
+        except MISTAKES as error:
+            survey.faulty_corpora.add(name)
+            survey.faulty_runs.update(run for model in trained for run in survey.decoded_runs(model=model))
+            yield fault(subject, error)
+
+
+def _check_corpus(survey: Survey, name: str, entry: CorpusEntry, subject: str) -> Iterator[Finding]:
+    corpus = entry.corpus
+    if not all(path.exists() for path in supplies(survey.plan, name)):
+        if isinstance(corpus.ids, Path) and not corpus.ids.is_relative_to(corpus.root) and not corpus.ids.is_file():
+            raise UserError(f"Its list of ids, {corpus.ids}, is not a file.")
+        yield Finding("later", subject, f"a rule {'downloads' if entry.download else 'generates'} it in {corpus.root}")
+        return
+    rows = survey.rows[name] = [manifest_row(item, corpus.root, None, None) for item in survey.plan.utterances(name)]
+    usable = [row for row in rows if not row["excluded"]]
+    facts = [f"{counted(len(usable), 'clip')}, {counted(len({row['speaker'] for row in usable}), 'speaker')}"]
+    published = _count_in_paper(entry)
+    if published:
+        facts.append("as in the paper" if published == len(usable) else f"the paper has {published:,} clips")
+    yield Finding("ok" if usable and published in (None, len(usable)) else "note", subject, "; ".join(facts))
+    if reasons := Counter(row["excluded"] for row in rows if row["excluded"]):
+        listed = some_of([f"{reason} ({count:,})" for reason, count in reasons.most_common()], separator="; ")
+        yield Finding("note", subject, f"{reasons.total():,} more excluded: {listed}")
+    if corpus.format == "lombard_grid":
+        yield Finding("ok", subject, _lombard_references(rows))
+
+
+def _count_in_paper(entry: CorpusEntry) -> int | None:
+    """None unless this is meant to be the paper's whole test set."""
+    corpus = entry.corpus
+    part = corpus.ids is not None or corpus.sample is not None or corpus.settings.get("split", "test") != "test"
+    return None if part or entry.generate is not None else format_named(corpus.format).paper_utterances
+
+
+def _lombard_references(rows: Sequence[Row]) -> str:
+    found = Counter((row["attributes"].get("reference"), bool(row["text"])) for row in rows)
+    notes = found["note", True] + found["note", False]
+    return (
+        f"references: {found['spoken', True]:,} from the code that was spoken instead of the prompt; "
+        f"{found['note', True]:,} of {counted(notes, 'note')} resolved"
+    )

@@ -1,0 +1,137 @@
+"""Whether training clips, imported hypotheses, noise and the exports' tokenizer fit the rest of the config."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from avsrbench import training
+from avsrbench.config.conditions import draws_on_corpus
+from avsrbench.crops.shards import Entry, Shards
+from avsrbench.decoding.conditions import Disturbance
+from avsrbench.errors import UserError
+from avsrbench.manifests import read_manifest
+from avsrbench.preflight.models import files_at_hand
+from avsrbench.preflight.survey import MISTAKES, Finding, Survey, counted, fault
+from avsrbench.reporting.catalog import Run
+from avsrbench.scoring.files import read_transcripts
+from avsrbench.scoring.score import score_imported
+from avsrbench.workflow.steps.exports import ExportTokenizer
+from avsrbench.workflow.steps.models import Decode, _keys, _refuse_seen
+
+
+def check_overlap(survey: Survey) -> Iterator[Finding]:
+    for name, model in survey.config.models.items():
+        if not (seen := _seen_in_training(survey, name)):
+            if model.training and model.training_corpus not in survey.faulty_corpora:
+                yield Finding("later", name, "the run checks this, once the training clips are there")
+            continue
+        apart = []
+        for corpus in filter(survey.rows.__contains__, model.stated.get("corpora", survey.config.corpora)):
+            try:
+                _refuse_seen(name, corpus, [id for id, keys in _clip_keys(survey, corpus).items() if keys & seen])
+                apart.append(corpus)
+            except UserError as error:
+                survey.faulty_runs.update(survey.decoded_runs(model=name, corpus=corpus))
+                yield fault(name, error)
+        if apart:
+            yield Finding("ok", name, f"trained on no clip of {', '.join(apart)}")
+
+
+def _seen_in_training(survey: Survey, name: str) -> set[str]:
+    model = survey.config.models[name]
+    if corpus := model.training_corpus:
+        return set().union(*_clip_keys(survey, corpus).values()) if corpus in survey.rows else set()
+    try:
+        checkpoints = [files_at_hand(survey, name, modality)[0].get("checkpoint") for modality in model.variants]
+        return set().union(*(training.trained_on(path) for path in checkpoints if path and path.is_file()))
+    except MISTAKES:  # reported with the model
+        return set()
+
+
+def _clip_keys(survey: Survey, corpus: str) -> dict[str, set[str]]:
+    """A clip is known by its file and its published id; and once it is cropped, by its content."""
+    plan = survey.plan
+    with Shards(path for path in plan.shard_files(corpus) if path.exists()) as shards:
+        return {
+            item.id: {f"{item.video.absolute()}@{item.span}"}
+            | set(filter(None, _keys(plan, corpus, shards.entries.get(item.id) or Entry(item.id, {}))))
+            for item in plan.utterances(corpus)
+            if not item.excluded
+        }
+
+
+def check_imports(survey: Survey) -> Iterator[Finding]:
+    for run, entry in survey.config.imports.items():
+        subject = f"{run.model} ({run.modality}) on {run.corpus}"
+        try:
+            yield _check_import(survey, run, entry, subject)
+        except MISTAKES as error:
+            survey.faulty_runs.add(run)
+            yield fault(subject, error)
+
+
+def _check_import(survey: Survey, run: Run, entry: Mapping[str, Any], subject: str) -> Finding:
+    path = Path(entry["hypotheses"]).expanduser()
+    references = Path(entry["references"]).expanduser() if "references" in entry else None
+    found = read_transcripts(path, references, entry.get("layout", "auto"))
+    hypotheses = f"{len(found.hypotheses):,} hypotheses"
+    if references or run.corpus not in survey.config.corpora:
+        score_imported(path, found, survey.plan.spells_digits(run.corpus))
+        return Finding("ok", subject, f"{hypotheses}, each with its reference")
+    if run.corpus not in survey.rows:
+        if run.corpus in survey.faulty_corpora:
+            survey.faulty_runs.add(run)
+        return Finding("later", subject, f"{hypotheses}, which are matched once the corpus is there")
+    # Only cropping tells which clips are unreadable, and so need no hypothesis.
+    manifest = survey.paths.manifest(run.corpus)
+    unreadable = {row["id"] for row in read_manifest(manifest) if row["unreadable"]} if manifest.exists() else set()
+    rows = [row | {"excluded": "unreadable"} if row["id"] in unreadable else row for row in survey.rows[run.corpus]]
+    whole = replace(survey.config.corpus(run.corpus).corpus, ids=None, sample=None, landmarks=None).utterances()
+    score_imported(path, found, survey.plan.spells_digits(run.corpus), rows, [item.id for item in whole])
+    return Finding("ok", subject, f"{hypotheses}, which match the corpus")
+
+
+def check_conditions(survey: Survey) -> Iterator[Finding]:
+    said: set[tuple[str, str]] = set()  # the SNRs of one noise share its files
+    for name, condition in survey.config.conditions.items():
+        runs = [run for run in survey.decoded_runs(condition=name) if survey.plan.effect(run)]
+        subject = condition.get("series", name)
+        findings = list(_check_condition(survey, subject, runs))
+        if not runs:
+            findings = [Finding("note", subject, "it reaches no model in any of its modalities")]
+        for finding in findings or [Finding("ok", subject, "needs no files")]:
+            if (subject, finding.text) not in said:
+                said.add((subject, finding.text))
+                yield finding
+
+
+def _check_condition(survey: Survey, subject: str, runs: list[Run]) -> Iterator[Finding]:
+    for run in runs:
+        effect = survey.plan.effect(run)
+        try:
+            if draws_on_corpus(effect) and run.corpus in survey.rows:
+                _check_variety(survey, run.corpus)
+            decode = Decode(survey.plan, **run._asdict(), shard="")  # type: ignore[arg-type]
+            if "noise" in effect and (files := survey.plan.once(("noise", effect["noise"]), lambda: _noise(decode))):  # noqa: B023
+                yield Finding("ok", subject, f"{counted(len(files), 'noise file')} with sound")
+        except MISTAKES as error:
+            survey.faulty_runs.add(run)
+            yield fault(subject, error)
+
+
+def _noise(decode: Decode) -> list[Any]:
+    return Disturbance({}, Shards([]), {}, decode._noise_files())._recordings
+
+
+def _check_variety(survey: Survey, corpus: str) -> None:
+    if len({row["text"] for row in survey.rows[corpus] if not row["excluded"]}) < 2:
+        raise UserError(f"It draws on clips with other words, and {corpus} has only one sentence.")
+
+
+def check_exports(survey: Survey) -> Iterator[Finding]:
+    if survey.config.given.get("exports"):
+        try:
+            ExportTokenizer(survey.plan).recipe()
+        except MISTAKES as error:
+            yield fault("tokenizer", error)
