@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test test-slow lint install constraints
+.PHONY: demo test test-slow test-slurm lint install constraints
 
 demo: $(INSTALLED)
 	$(BIN)/snakemake all_tables --cores all --quiet rules
@@ -12,6 +12,10 @@ test: $(INSTALLED)
 
 test-slow: $(INSTALLED)
 	$(BIN)/pytest -m slow
+
+# Needs root, and Debian's slurmctld, slurmd, slurm-client, munge and iproute2.
+test-slurm: $(INSTALLED)
+	$(BIN)/pytest -m slurm tests/slurm
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -27,7 +31,15 @@ $(INSTALLED): pyproject.toml constraints.txt
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
+COMPILE := uv pip compile pyproject.toml --universal --python-version 3.11 --no-annotate --no-header --quiet \
+	--no-emit-package pip
+
 # Needs uv. Versions that are pinned already are kept where they still fit.
+# The conda environment leaves the CUDA libraries to torch, whose CPU build has no use for them.
 constraints:
-	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-annotate --no-header \
-		--no-emit-package pip --quiet --output-file constraints.txt
+	$(COMPILE) --extra dev --output-file constraints.txt
+	mkdir -p build
+	$(COMPILE) --constraint constraints.txt --output-file build/runtime.txt
+	{ sed '/^  - pip:$$/q' envs/avsrbench.yaml; \
+		sed -E '/^(cuda-|nvidia-|triton=)/d; s/^/      - /' build/runtime.txt; } > build/avsrbench.yaml
+	mv build/avsrbench.yaml envs/avsrbench.yaml

@@ -18,14 +18,21 @@ wildcard_constraints:
 
 
 onstart:
-    jobs.save_config()
+    jobs.start()
 
 
 rule all_tables:
-    default_target: True
     """Every table and figure that the config can fill, and the contact sheets."""
+    default_target: True
     input:
         jobs.all_tables,
+    localrule: True
+
+
+rule downloads:
+    """Everything that needs the network. All other rules run offline."""
+    input:
+        jobs.downloads,
     localrule: True
 
 
@@ -34,3 +41,4 @@ include: "rules/crops.smk"
 include: "rules/models.smk"
 include: "rules/decoding.smk"
 include: "rules/reporting.smk"
+include: "rules/exports.smk"

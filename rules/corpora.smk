@@ -21,6 +21,8 @@ rule generate:
         directory(paths.generated("{corpus}")),
     log:
         paths.log("generate", "{corpus}"),
+    wildcard_constraints:
+        corpus=r"(?!speech\.npz)[^/]+",
     localrule: True
     conda:
         "../envs/avsrbench.yaml"

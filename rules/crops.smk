@@ -23,6 +23,8 @@ rule crop:
         paths.log("crop", "{corpus}", "{shard}"),
     conda:
         "../envs/avsrbench.yaml"
+    resources:
+        **jobs.resources("crop"),
     params:
         **jobs.params("crop"),
     shell:

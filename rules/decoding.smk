@@ -8,7 +8,9 @@ rule decode:
         paths.log("decode", "{corpus}", "{model}", "{modality}.{condition}", "{shard}"),
     conda:
         "../envs/avsrbench.yaml"
-    threads: max(1, (workflow.cores or 1) // 4)
+    threads: jobs.threads
+    resources:
+        **jobs.resources("decode"),
     params:
         **jobs.params("decode"),
     shell:

@@ -8,7 +8,9 @@ rule train:
         paths.log("train", "{model}", "{modality}"),
     conda:
         "../envs/avsrbench.yaml"
-    threads: max(1, (workflow.cores or 1) // 4)
+    threads: jobs.threads
+    resources:
+        **jobs.resources("train"),
     params:
         **jobs.params("train"),
     shell:

@@ -9,6 +9,9 @@ from avsrbench.errors import exit_on_user_error
 from avsrbench.progress import show_progress
 
 COMMANDS = {
+    "init": "write the example configs and the SLURM profile into a folder",
+    "run": "run the workflow in the current folder",
+    "check": "say what a run of a config would meet, before any job",
     "crop": "make 96 x 96 mouth crops of videos",
     "transcribe": "print what is said in each file",
     "score": "the word error rate of a file of hypotheses",

@@ -22,7 +22,8 @@ from typing import Any
 from avsrbench.textfiles import check_format, read_text, write_json
 
 FORMAT = {"format": "avsrbench provenance", "version": 1}
-PACKAGE = Path(__file__).parent
+PACKAGE = Path(__file__).resolve().parent
+UNFINISHED = ".unfinished-"
 
 # The libraries that can change a result, by the name under which each is imported.
 _LIBRARIES = {
@@ -87,6 +88,7 @@ def produce(recipe: Recipe, results: Path = Path()) -> Iterator[Draft]:
             **FORMAT,
             "stage": recipe.stage,
             "fingerprint": digest(draft.fingerprint, sorted(draft.sources.values())),
+            "trigger": recipe.trigger,
             "code": recipe.code,
             "settings": recipe.settings,
             "inputs": inputs,
@@ -107,7 +109,7 @@ def produce(recipe: Recipe, results: Path = Path()) -> Iterator[Draft]:
 def atomic(destination: Path) -> Iterator[Path]:
     """A path for a file or folder that takes the place of `destination` only once it is whole."""
     destination.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=destination.parent) as folder:
+    with tempfile.TemporaryDirectory(prefix=_unfinished_prefix(destination), dir=destination.parent) as folder:
         path = Path(folder, destination.name)
         yield path
         if path.is_dir():
@@ -117,6 +119,16 @@ def atomic(destination: Path) -> Iterator[Path]:
             with path.open("rb") as file:
                 os.fsync(file.fileno())
         path.replace(destination)
+
+
+def clear_unfinished(destination: Path) -> None:
+    """Remove what `atomic` left in a process that was killed. No other may be writing `destination`."""
+    for folder in destination.parent.glob(f"{_unfinished_prefix(destination)}*"):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _unfinished_prefix(destination: Path) -> str:
+    return f"{UNFINISHED}{digest(destination.name)[:8]}-"
 
 
 def record_path(output: Path) -> Path:
@@ -184,11 +196,18 @@ def _version(library: str) -> str | None:
         return None
 
 
+def _installed_commit() -> str | None:
+    """pip notes it when it installs from a git URL."""
+    for installed in metadata.distributions(name="avsrbench"):
+        return json.loads(installed.read_text("direct_url.json") or "{}").get("vcs_info", {}).get("commit_id")
+    return None
+
+
 @cache
 def _git_state() -> dict[str, Any]:
     checkout = PACKAGE.parent.parent
     if not (checkout / ".git").exists() or not shutil.which("git"):
-        return {"commit": None, "uncommitted": []}
+        return {"commit": _installed_commit(), "uncommitted": []}
 
     def git(*arguments: str) -> list[str]:
         command = ["git", "--no-optional-locks", "-C", str(checkout), *arguments]

@@ -39,6 +39,12 @@ def read_yaml(path: Path) -> Any:
         raise UserError(f"{place} is not valid YAML: {getattr(error, 'problem', error)}.") from None
 
 
+def default_config() -> Path:
+    """That of the working folder, as `avsrbench init` writes it; otherwise the demo's."""
+    own = DEMO_CONFIG.relative_to(PROJECT)
+    return own if own.is_file() else DEMO_CONFIG
+
+
 @cache
 def built_in(name: str) -> Any:
     return read_yaml(PROJECT / "config" / f"{name}.yaml")

@@ -53,12 +53,36 @@ class Paths:
         """The CSV holds the figure's points."""
         return [self.results / "figures" / f"{name}.{suffix}" for suffix in ("csv", "pdf", "png")]
 
+    def export_tokenizer(self) -> list[Path]:
+        """Auto-AVSR's SentencePiece model, and its units."""
+        return [self.results / "downloads" / f"auto_avsr_tokenizer.{suffix}" for suffix in ("model", "txt")]
+
+    def exported_media(self, corpus: str, shard: str) -> list[Path]:
+        """The index of the clips, and their folder. In Auto-AVSR's layout, a clip's id is its path under that."""
+        return [self.results / "exports" / corpus / corpus / f"mouth_video_{shard}{end}" for end in (".jsonl", "")]
+
+    def exported_list(self, format: str, corpus: str, split: str) -> list[Path]:
+        """What the official code reads, and last the ledger of what became of each clip."""
+        labels = f"labels/{corpus}_{split}_transcript_lengths_seg16s"
+        stem, suffixes = {
+            "auto_avsr": (labels, ["csv"]),
+            "av_hubert": (f"av_hubert/{split}", ["tsv", "wrd"]),
+            "llama_avsr": (f"{labels}_LLM_lowercase", ["csv"]),
+        }[format]
+        return [self.results / "exports" / corpus / f"{stem}.{suffix}" for suffix in (*suffixes, "jsonl")]
+
     def log(self, *parts: str) -> Path:
         return self.results.joinpath("logs", *parts[:-1], f"{parts[-1]}.log")
 
     def progress(self, output: Path) -> Path:
         """Where the job that makes `output` keeps its work."""
         return output.with_name(f".{output.stem}.progress")
+
+    def lock(self, output: Path) -> Path:
+        return output.with_name(f".{output.name}.lock")
+
+    def listing(self, fingerprint: str) -> Path:
+        return self.results / "configs" / "listings" / f"{fingerprint}.jsonl"
 
     def config(self, fingerprint: str) -> Path:
         return self.results / "configs" / f"{fingerprint}.json"

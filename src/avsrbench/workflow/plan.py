@@ -11,17 +11,20 @@ from avsrbench.config.corpora import title_of
 from avsrbench.corpora import format_named, formats
 from avsrbench.crops.sharding import split
 from avsrbench.errors import UserError, unknown
+from avsrbench.provenance import digest
 from avsrbench.records import Utterance
 from avsrbench.reporting.catalog import CLEAN, Catalog, Run
 from avsrbench.reporting.layout import Layout, files_of, lay_out
+from avsrbench.workflow.listings import read_listing, write_listing
 from avsrbench.workflow.paths import Paths
 
 Value = TypeVar("Value")
 
 
 class Plan:
-    def __init__(self, config: Config) -> None:
-        self.config = config
+    def __init__(self, config: Config, under_way: bool = False) -> None:
+        """The jobs of a run that is `under_way` take the listings that it saved when it began."""
+        self.config, self._under_way = config, under_way
         self.paths = Paths(config.results)
         self._known: dict[tuple[str, ...], Any] = {}
 
@@ -31,7 +34,19 @@ class Plan:
         return self._known[key]
 
     def utterances(self, corpus: str) -> list[Utterance]:
-        return self.once(("utterances", corpus), self.config.corpus(corpus).corpus.utterances)
+        entry = self.config.corpus(corpus)
+
+        def listed() -> list[Utterance]:
+            saved = self._under_way and not entry.supplied and self._listing(corpus).exists()
+            return read_listing(self._listing(corpus)) if saved else entry.corpus.utterances()
+
+        return self.once(("utterances", corpus), listed)
+
+    def save_listings(self) -> None:
+        """Of the corpora that planning has listed."""
+        for corpus in (*self.config.corpora, *self.config.training_corpora):
+            if ("utterances", corpus) in self._known:
+                write_listing(self._listing(corpus), self.utterances(corpus))
 
     def shard_names(self, corpus: str) -> list[str]:
         count = self.config.corpus(corpus).shards
@@ -86,6 +101,9 @@ class Plan:
             origin = "synthetic" if corpus.get("origin") == "synthetic" else "imported"
             scores[run] = self._source(run, origin) | {"imported": "yes"}
         return Catalog(models, corpora, config.conditions, scores)
+
+    def _listing(self, corpus: str) -> Path:
+        return self.paths.listing(digest(self.config.corpus(corpus).corpus)[:16])
 
     def _declared(self, kind: str) -> Mapping[str, Any]:
         return self.config.tables if kind == "table" else self.config.figures

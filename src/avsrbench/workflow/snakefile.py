@@ -3,19 +3,36 @@
 import shlex
 import sys
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 from snakemake.io import ancient
+from snakemake.settings.types import DeploymentMethod, RerunTrigger
 from snakemake.utils import update_config
 
 from avsrbench.config import parse_config
-from avsrbench.config.files import DEMO_CONFIG, read_yaml
-from avsrbench.errors import exit_on_user_error
-from avsrbench.provenance import Recipe, atomic, digest
+from avsrbench.config.files import default_config, read_yaml
+from avsrbench.errors import UserError, exit_on_user_error
+from avsrbench.provenance import PACKAGE, Recipe, atomic, digest, read_record
 from avsrbench.textfiles import write_json
+from avsrbench.workflow.claims import visible_gpus
 from avsrbench.workflow.plan import Plan
+from avsrbench.workflow.resources import NEEDS, THREADS_FOR_A_GPU, Needs
 from avsrbench.workflow.steps import STEPS
+from avsrbench.workflow.steps.exports import export_targets
+
+_PACKAGE_LINKS = Path(".snakemake", "avsrbench", digest(PACKAGE)[:16])
+
+
+def _link_package() -> None:
+    """A conda environment holds the libraries only. Its jobs import the very code that planned them, from here."""
+    installed = metadata.distribution("avsrbench")
+    _PACKAGE_LINKS.mkdir(parents=True, exist_ok=True)
+    for folder in (PACKAGE, Path(str(installed.locate_file(f"avsrbench-{installed.version}.dist-info")))):
+        if not (link := _PACKAGE_LINKS / folder.name).is_symlink():
+            link.symlink_to(folder)
 
 
 class Jobs:
@@ -26,23 +43,36 @@ class Jobs:
         with exit_on_user_error():
             for path in workflow.overwrite_configfiles:
                 read_yaml(Path(path))  # Snakemake lets a repeated key pass
-            given = {} if workflow.overwrite_configfiles else read_yaml(DEMO_CONFIG)
+            given = {} if workflow.overwrite_configfiles else read_yaml(default_config())
             update_config(given, config)
-            self.plan = Plan(parse_config(given))
+            self.plan = Plan(parse_config(given), under_way=workflow.remote_exec)
+        self._workflow = workflow
         self.paths = self.plan.paths
         self._saved_config = self.paths.config(digest(given, list(self.plan.config.models))[:16])
-        self._python = (
-            "python" if "conda" in map(str, workflow.deployment_settings.deployment_method) else sys.executable
-        )
+        if workflow.remote_exec:
+            self._saved_config = workflow.overwrite_configfiles[0]
+        self._in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+        self._gpus = len(visible_gpus())
+        if self._gpus and "local_gpu" not in workflow.global_resources:
+            workflow.register_resource("local_gpu", self._gpus)
 
-    def save_config(self) -> None:
-        """Jobs read this copy, so that each can be run again by hand."""
-        with atomic(self._saved_config) as path:
-            write_json(path, self.plan.config.given)
+    def start(self) -> None:
+        """Jobs read copies of the config and the listings, so the user may change either while they wait."""
+        with exit_on_user_error():
+            with atomic(self._saved_config) as path:
+                write_json(path, self.plan.config.given)
+            self.plan.save_listings()
+            if self._in_conda:
+                _link_package()
+        # A cluster job starts Snakemake again, with these as its --configfile and --config.
+        self._workflow.config_settings.configfiles = [self._saved_config.absolute()]
+        self._workflow.config_settings.config_args = []
 
     def inputs(self, step: str) -> Callable[[Any], list[str]]:
         def files(wildcards: Any) -> list[str]:
             recipe = self._recipe(step, wildcards)
+            if self._is_stale(step, wildcards):
+                self._workflow.dag.forcefiles.update(map(str, recipe.outputs))
             return [*map(str, recipe.inputs), *(ancient(str(path)) for path in recipe.after)]
 
         return files
@@ -51,9 +81,43 @@ class Jobs:
         def command(wildcards: Any, output: Any) -> str:
             # Snakemake reruns nothing for a parameter that takes `output`, so paths here may change freely.
             pairs = [f"{name}={value}" for name, value in wildcards.items()]
-            return shlex.join([self._python, "-m", "avsrbench.workflow", str(self._saved_config), step, *pairs])
+            python = ["env", f"PYTHONPATH={_PACKAGE_LINKS}", "python"] if self._in_conda else [sys.executable]
+            return shlex.join([*python, "-m", "avsrbench.workflow", str(self._saved_config), step, *pairs])
 
         return {"trigger": lambda wildcards: self._recipe(step, wildcards).trigger, "command": command}
+
+    def threads(self, wildcards: Any) -> int:
+        """Of a job that takes a GPU where there is one."""
+        if self._workflow.remote_exec or not self._workflow.local_exec:
+            return THREADS_FOR_A_GPU
+        cores = self._workflow.cores
+        return max(1, min(THREADS_FOR_A_GPU, cores // self._gpus) if self._gpus else cores // 4)
+
+    def resources(self, step: str) -> dict[str, Callable[..., int]]:
+        """Only a cluster holds a job to its memory and time. Its profile asks for the GPU."""
+
+        def needs(wildcards: Any) -> Needs:
+            with exit_on_user_error():
+                return NEEDS[step](self.plan, **dict(wildcards.items()))
+
+        resources: dict[str, Callable[..., int]] = {
+            "mem_mb": lambda wildcards, attempt: needs(wildcards).mem_mb(attempt),
+            "runtime": lambda wildcards, attempt: needs(wildcards).runtime(attempt),
+        }
+        if STEPS[step].uses_gpu and self._gpus:
+            resources["local_gpu"] = lambda wildcards: int(self._workflow.local_exec)
+        return resources
+
+    def downloads(self, wildcards: Any) -> list[Path]:
+        config = self.plan.config
+        corpora = (*config.corpora, *config.training_corpora)
+        crops = [self._recipe("crop", {"corpus": name, "shard": self.plan.shard_names(name)[0]}) for name in corpora]
+        return [path for recipe in crops for path in (*recipe.inputs, *recipe.after)] + [
+            self.paths.model_files(name, modality)
+            for name, model in config.models.items()
+            if not model.training
+            for modality in model.variants
+        ]
 
     def all_tables(self, wildcards: Any) -> list[Path]:
         with exit_on_user_error():
@@ -66,8 +130,23 @@ class Jobs:
         tables = {f"table_{name}": self.paths.table(name) for name in config.tables}
         return tables | {f"figure_{name}": self.paths.figure(name) for name in config.figures}
 
+    def export_targets(self) -> dict[str, list[Path]]:
+        return export_targets(self.plan)
+
     def contact_sheets(self, wildcards: Any) -> list[Path]:
         return [self.paths.contact_sheet(corpus) for corpus in self.plan.config.corpora]
+
+    def _is_stale(self, step: str, wildcards: Any) -> bool:
+        """For a reason that Snakemake cannot see: its own notes stay behind when the results folder is moved."""
+        workflow, recipe = self._workflow, self._recipe(step, wildcards)
+        output = recipe.outputs[0]
+        if workflow.remote_exec or RerunTrigger.PARAMS not in workflow.rerun_triggers or not output.exists():
+            return False
+        with suppress(OSError, ValueError, UserError):  # a record that is lost is for `avsrbench verify` to report
+            if read_record(output).get("trigger", recipe.trigger) != recipe.trigger:
+                return workflow.persistence.params(str(output)) in (None, [repr(recipe.trigger)])
+            return bool(STEPS[step](self.plan, **dict(wildcards.items())).lost_files())
+        return False
 
     def _recipe(self, step: str, wildcards: Any) -> Recipe:
         names = dict(wildcards.items())

@@ -1,5 +1,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
 
 from avsrbench.provenance import Draft, Recipe
 from avsrbench.workflow.plan import Plan
@@ -8,6 +10,9 @@ from avsrbench.workflow.plan import Plan
 @dataclass
 class Step(ABC):
     """One job. A subclass's own fields are the wildcards of its rule."""
+
+    downloads: ClassVar[bool] = False  # all other steps run offline
+    uses_gpu: ClassVar[bool] = False
 
     plan: Plan
 
@@ -19,3 +24,7 @@ class Step(ABC):
 
     @abstractmethod
     def run(self, draft: Draft) -> None: ...
+
+    def lost_files(self) -> list[Path]:
+        """Files outside the results that the finished job's output vouches for, and that have gone since."""
+        return []

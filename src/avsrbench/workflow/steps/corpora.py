@@ -6,6 +6,7 @@ from pathlib import Path
 from avsrbench import demo
 from avsrbench.crops import CROP_VERSION
 from avsrbench.crops.sharding import media_stamp, relative
+from avsrbench.downloads import cache_folder
 from avsrbench.manifests import manifest_row, refuse_if_unusable, write_manifest
 from avsrbench.provenance import Draft, Recipe, digest, source_hash, stamp
 from avsrbench.textfiles import write_json
@@ -14,6 +15,8 @@ from avsrbench.workflow.steps.base import Step
 
 
 class Speech(Step):
+    downloads = True
+
     def recipe(self) -> Recipe:
         return Recipe("speech", demo.DEMO_VERSION, {}, [], [self.paths.speech()])
 
@@ -39,6 +42,8 @@ class Generate(Step):
 class DownloadCorpus(Step):
     """Its output is a receipt and not the root, which is the user's and which Snakemake must never delete."""
 
+    downloads = True
+
     corpus: str
 
     def recipe(self) -> Recipe:
@@ -54,6 +59,8 @@ class DownloadCorpus(Step):
 
 
 class FaceModels(Step):
+    downloads = True
+
     def recipe(self) -> Recipe:
         return Recipe("face_models", 1, {}, [], [self.paths.face_models()])
 
@@ -61,6 +68,11 @@ class FaceModels(Step):
         from avsrbench.faces.models import SHA256, model_file
 
         write_json(draft.path, {model_file(name).name: checksum for name, checksum in SHA256.items()})
+
+    def lost_files(self) -> list[Path]:
+        from avsrbench.faces.models import SHA256
+
+        return [path for name in SHA256 if not (path := cache_folder() / "mediapipe" / name).exists()]
 
 
 @dataclass

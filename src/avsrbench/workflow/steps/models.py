@@ -32,6 +32,8 @@ _NOISE_SUFFIXES = (".wav", ".flac", ".mp3", ".ogg", ".opus", ".m4a")
 
 @dataclass
 class Train(Step):
+    uses_gpu = True
+
     model: str
     modality: Modality
 
@@ -95,6 +97,8 @@ class Train(Step):
 class ModelFiles(Step):
     """Fetches and hashes a model's files once, so that decoding needs no network."""
 
+    downloads = True
+
     model: str
     modality: Modality
 
@@ -123,9 +127,33 @@ class ModelFiles(Step):
         draft.sources = {file["path"]: file["sha256"] for file in files.values() if file["path"] != trained}
         write_json(draft.path, {**FILES_FORMAT, "files": files})
 
+    def lost_files(self) -> list[Path]:
+        paths = (Path(file["path"]) for file in self.files().values())
+        return [path for path in paths if not path.expanduser().exists()]
+
+    def files(self) -> dict[str, dict[str, str]]:
+        path = self.paths.model_files(self.model, self.modality)
+        stored = json.loads(read_text(path))
+        check_format(path, stored, FILES_FORMAT)
+        # Where the config says that they are today, in case the project has been moved.
+        sources = model_sources(self.plan, self.model, self.modality)
+        local = {name: {"path": source} for name, source in sources.items() if not is_remote(source)}
+        return {name: file | local.get(name, {}) for name, file in stored["files"].items()}
+
+    def refuse_if_replaced(self) -> None:
+        """A job may have waited for days, and its hypotheses are filed under the hashes taken before that."""
+        hashed = self.paths.model_files(self.model, self.modality).stat().st_mtime_ns
+        for file in self.files().values():
+            path = Path(file["path"]).expanduser()
+            changed = any(part.stat().st_ctime_ns > hashed for part in (files_in(path) if path.is_dir() else [path]))
+            if changed and sha256(path) != file["sha256"]:
+                raise UserError(f"{path} was replaced after this run began. Run again to decode with the new file.")
+
 
 @dataclass
 class Decode(Step):
+    uses_gpu = True
+
     corpus: str
     model: str
     modality: Modality
@@ -154,7 +182,9 @@ class Decode(Step):
         from avsrbench.decoding.hypotheses import write_hypotheses
         from avsrbench.journal import Journal
 
-        model, files = self.config.models[self.model], self._files()
+        model_files = ModelFiles(self.plan, self.model, self.modality)
+        model_files.refuse_if_replaced()
+        model, files = self.config.models[self.model], model_files.files()
         settings = model.variants[self.modality].settings
         paths = {name: file["path"] for name, file in files.items()}
         hashes = {name: file["sha256"] for name, file in files.items()}
@@ -200,15 +230,6 @@ class Decode(Step):
         if not found:
             raise UserError(f"conditions: the noise '{path}' is not white, babble, a sound file or a folder of them.")
         return found
-
-    def _files(self) -> dict[str, dict[str, str]]:
-        path = self.paths.model_files(self.model, self.modality)
-        stored = json.loads(read_text(path))
-        check_format(path, stored, FILES_FORMAT)
-        # Where the config says that they are today, in case the project has been moved.
-        sources = model_sources(self.plan, self.model, self.modality)
-        local = {name: {"path": source} for name, source in sources.items() if not is_remote(source)}
-        return {name: file | local.get(name, {}) for name, file in stored["files"].items()}
 
 
 def model_sources(plan: Plan, name: str, modality: Modality) -> dict[str, str]:

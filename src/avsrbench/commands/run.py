@@ -1,0 +1,30 @@
+"""Run the workflow in the current folder, which need not be a checkout.
+
+All arguments go to Snakemake. The config is config/config.yaml, as `avsrbench init` writes it, unless --configfile or
+the profile names another. All cores are used unless --cores, --jobs or a profile is given.
+
+    avsrbench run all_tables
+    avsrbench run table_angle --configfile my.yaml --dry-run
+    avsrbench run all_tables --profile slurm
+"""
+
+import argparse
+
+from avsrbench.config.files import PROJECT
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("arguments", nargs="*", metavar="TARGET", help="and any of Snakemake's options")
+    parser.prefix_chars = "\0"  # so that options count as targets, and stay in their order
+    parser.set_defaults(print_help=parser.print_help)
+
+
+def run(options: argparse.Namespace) -> None:
+    if {"-h", "--help"} & {*options.arguments}:
+        options.print_help()
+        return
+    from snakemake import cli
+
+    given = cli.get_argument_parser().parse_args(options.arguments)
+    cores = [] if given.cores or given.jobs or given.profile else ["--cores", "all"]
+    cli.main([*cores, "--snakefile", str(PROJECT / "Snakefile"), *options.arguments])
