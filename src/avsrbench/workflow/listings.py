@@ -1,6 +1,7 @@
 """A corpus's utterances as they were when the run began. All its jobs see the same ones, and none lists again."""
 
 from collections.abc import Iterable
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from avsrbench.records import Utterance
 from avsrbench.textfiles import read_rows, write_rows
 
 FORMAT = {"format": "avsrbench listing", "version": 1}
+_FIELDS = [field.name for field in fields(Utterance)]
 _FILES = ("video", "audio", "landmarks")
 
 
@@ -22,8 +24,8 @@ def read_listing(path: Path) -> list[Utterance]:
 
 
 def _row(utterance: Utterance) -> dict[str, Any]:
-    fields = {name: value for name, value in vars(utterance).items() if value is not None}
-    return fields | {name: str(fields[name]) for name in _FILES if name in fields}
+    row = {name: value for name in _FIELDS if (value := getattr(utterance, name)) is not None}
+    return row | {name: str(row[name]) for name in _FILES if name in row}
 
 
 def _utterance(row: dict[str, Any]) -> Utterance:
