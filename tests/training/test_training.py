@@ -9,9 +9,10 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
-from avsrbench import load_recognizer
+from avsrbench import Clip, load_recognizer
 from avsrbench.errors import UserError
 from avsrbench.recognizers import Family, families
+from avsrbench.recognizers.auto_avsr.task import AutoAvsrTask
 from avsrbench.recognizers.auto_avsr.vocabulary import Vocabulary
 from avsrbench.records import MODALITIES
 from avsrbench.training import TRAINING_VERSION, trained_on, training_settings
@@ -37,7 +38,7 @@ def read_curve(folder):
 @pytest.mark.parametrize("modality", MODALITIES)
 def test_a_trained_model_reads_new_clips(tmp_path, modality):
     examples = toy_examples(60)
-    facts = train_in(tmp_path, modality, examples, epochs=6, batch_frames=100, validation_share=0.1)
+    facts = train_in(tmp_path, modality, examples, epochs=10, batch_frames=100, validation_share=0.1)
     checkpoint, new = tmp_path / "model.safetensors", toy_examples(10, seed=1)
     model = load_recognizer("auto_avsr", modality, checkpoint=checkpoint, device="cpu")
     found = model.transcribe([example.load() for example in new])
@@ -46,7 +47,7 @@ def test_a_trained_model_reads_new_clips(tmp_path, modality):
     assert (facts["training_clips"], facts["validation_clips"]) == (54, 6)
     assert trained_on(checkpoint) == {key for example in examples for key in example.keys}
     curve = read_curve(tmp_path)
-    assert [int(row["epoch"]) for row in curve] == list(range(1, 7))
+    assert [int(row["epoch"]) for row in curve] == list(range(1, 11))
     assert float(curve[-1]["validation_wer"]) == facts["validation_wer"] < 20
     assert (tmp_path / "curve.png").read_bytes().startswith(b"\x89PNG")
 
@@ -106,6 +107,14 @@ def test_empty_and_impossibly_long_transcripts_do_no_harm(tmp_path):
     first, second, *others = toy_examples(6)
     examples = [replace(first, text=""), replace(second, text="bin " * 40), *others]
     assert train_in(tmp_path, "ao", examples, epochs=2)["validation_loss"] < 100
+
+
+@pytest.mark.parametrize("preset", ["tiny", "small", pytest.param("base", marks=pytest.mark.slow)])
+def test_even_one_frame_sends_gradient_to_every_weight(preset):
+    task = AutoAvsrTask("av", ["bin"], preset, "cpu")
+    clip = toy_examples(1)[0].load()
+    task.losses([Clip(clip.video[:1], clip.audio[:100])], ["bin"], done=0)["loss"].backward()
+    assert all(weight.grad.isfinite().all() for weight in task.network.parameters())
 
 
 def test_trainings_that_cannot_work(tmp_path):

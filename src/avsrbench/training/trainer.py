@@ -41,7 +41,7 @@ class Trainer:
         self.task, self.training, self.validation, self.settings = task, training, validation, settings
         self.state, self.fingerprint = state, fingerprint
         self.parameters = [parameter for parameter in task.network.parameters() if parameter.requires_grad]
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": [matrix for matrix in self.parameters if matrix.ndim > 1]},
             {"params": [vector for vector in self.parameters if vector.ndim <= 1], "weight_decay": 0.0},
         ]

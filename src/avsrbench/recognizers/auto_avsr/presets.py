@@ -39,7 +39,7 @@ PRESETS = {
             scale_features=False,
             subtract_mean_frame=True,
         ),
-        schedule={"epochs": 40, "batch_frames": 600, "learning_rate": 3e-3, "weight_decay": 0.1},
+        schedule={"epochs": 20, "batch_frames": 600, "learning_rate": 3e-3, "weight_decay": 0.1},
         decoding={"beam": 10, "ctc_weight": 0.5},
         vocabulary=500,
         ctc_share=0.7,

@@ -22,6 +22,7 @@ from avsrbench.training.ctc import ctc_loss
 from avsrbench.training.task import Task
 
 _LABEL_SMOOTHING = 0.1
+_SHORTEST_BATCH_SECONDS = 0.2  # a shorter one is doubled, since batch norm cannot train on one frame
 
 
 class AutoAvsrTask(Task):
@@ -36,6 +37,8 @@ class AutoAvsrTask(Task):
             filters.detach().copy_(_band_pass_filters(len(filters), filters.shape[2])[:, None])
 
     def losses(self, clips: Sequence[Clip], texts: Sequence[str], done: float = 1.0) -> dict[str, Tensor]:
+        if sum(clip.seconds for clip in clips) < _SHORTEST_BATCH_SECONDS:
+            clips, texts = [*clips, *clips], [*texts, *texts]
         inputs = self._inputs(clips)
         encoded = self.network.encode(inputs)
         sentences = [torch.tensor([*self.vocabulary.encode(text), self.network.end]) for text in texts]
