@@ -2,13 +2,14 @@
 
 import shlex
 import sys
+import traceback
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from snakemake.io import ancient
+from snakemake.io import IOFile, ancient
 from snakemake.settings.types import DeploymentMethod, RerunTrigger
 from snakemake.utils import update_config
 
@@ -70,9 +71,12 @@ class Jobs:
 
     def inputs(self, step: str) -> Callable[[Any], list[str]]:
         def files(wildcards: Any) -> list[str]:
-            recipe = self._recipe(step, wildcards)
-            if self._is_stale(step, wildcards):
-                self._workflow.dag.forcefiles.update(map(str, recipe.outputs))
+            try:
+                recipe = self._recipe(step, wildcards)
+                if self._is_stale(step, wildcards):
+                    self._workflow.dag.forcefiles.update(map(str, recipe.outputs))
+            except Exception:  # Snakemake would drop the job, and call the results that it has up to date
+                sys.exit(traceback.format_exc())
             return [*map(str, recipe.inputs), *(ancient(str(path)) for path in recipe.after)]
 
         return files
@@ -144,7 +148,7 @@ class Jobs:
             return False
         with suppress(OSError, ValueError, UserError):  # a record that is lost is for `avsrbench verify` to report
             if read_record(output).get("trigger", recipe.trigger) != recipe.trigger:
-                return workflow.persistence.params(str(output)) in (None, [repr(recipe.trigger)])
+                return workflow.persistence.params(IOFile(str(output))) in (None, [repr(recipe.trigger)])
             return bool(STEPS[step](self.plan, **dict(wildcards.items())).lost_files())
         return False
 
