@@ -28,7 +28,7 @@ def is_remote(source: str) -> bool:
     return _is_address(source) or (
         _HUB_NAME.fullmatch(source) is not None
         and Path(source).suffix not in _FILE_SUFFIXES
-        and not Path(source).exists()
+        and not Path(source).parent.exists()
     )
 
 

@@ -26,12 +26,8 @@ def crop_file(path: Path, cropper: Cropper, cropped: bool = False) -> Crop:
 def read_clip(path: Path, modality: Modality, cropper: Cropper, cropped: bool = False) -> Clip:
     """From a video, a sound file, or an .npz that `save_npz` wrote."""
     if path.suffix.lower() == ".npz":
-        try:
-            with np.load(path) as arrays:
-                return Clip(arrays.get("video"), arrays.get("audio"))
-        except (ValueError, EOFError, zipfile.BadZipFile):
-            raise UserError(f"{path} is not an .npz file of `video` and `audio`.") from None
-    if modality == "ao":
+        clip = _read_npz(path)
+    elif modality == "ao":
         sound = read_soundtrack(path)
         clip = Clip(audio=sound.samples.read() if sound else None)
     else:
@@ -40,6 +36,24 @@ def read_clip(path: Path, modality: Modality, cropper: Cropper, cropped: bool = 
     if modality != "vo" and (clip.audio is None or not len(clip.audio)):
         raise UserError(f"{path} has no sound, which the modality '{modality}' needs.")
     return clip
+
+
+def _read_npz(path: Path) -> Clip:
+    try:
+        with np.load(path) as arrays:
+            video, audio = arrays["video"], arrays["audio"]
+        if len(video) and (video.dtype, video.shape[1:], audio.dtype, audio.ndim) == (
+            np.uint8,
+            (CROP_SIZE,) * 2,
+            np.int16,
+            1,
+        ):
+            return Clip(video, audio)
+    except OSError as error:
+        raise UserError(f"{path} cannot be read: {error.strerror}.") from None
+    except (ValueError, TypeError, KeyError, EOFError, zipfile.BadZipFile):
+        pass
+    raise UserError(f"{path} does not hold `video` (T x 96 x 96, uint8) and `audio` (int16).")
 
 
 def save_npz(crop: Crop, path: Path) -> None:

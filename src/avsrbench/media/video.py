@@ -1,6 +1,7 @@
 """Any video becomes a stream of pictures at 25 a second, chosen by their timestamps."""
 
 import math
+import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -86,7 +87,7 @@ class VideoReader(Container):
             previous = _Shown(Picture(frame, self.frames_read, aspect), start, start + length)
             self.frames_read += 1
             yield previous
-        declared = ((stream.start_time or 0) + (stream.duration or 0)) * tick - self.start
+        declared = _declared_end(stream, tick) - self.start
         if previous and previous.end < declared - _MISSING_END:
             self.damage = f"the video ends at {previous.end:.2f} s of {declared:.2f} s"
 
@@ -103,6 +104,13 @@ class VideoReader(Container):
                 yield from held
                 held.clear()
         yield from held
+
+
+def _declared_end(stream: av.VideoStream, tick: float) -> float:
+    clock = re.fullmatch(r"(\d+):(\d+):(\d+\.\d+)", stream.metadata.get("DURATION", ""))  # Matroska's way
+    if clock and not stream.duration:
+        return float(clock[1]) * 3600 + float(clock[2]) * 60 + float(clock[3])
+    return ((stream.start_time or 0) + (stream.duration or 0)) * tick
 
 
 def _handover(shown: _Shown, following: _Shown) -> float:
