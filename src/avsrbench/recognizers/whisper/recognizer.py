@@ -42,13 +42,16 @@ class Whisper(HuggingFaceRecognizer):
             return_dict_in_generate=True,
             output_scores=True,
         )
-        beams = output.get("beam_indices")
-        scores = self._network.compute_transition_scores(
-            output.sequences, output.scores, beams, normalize_logits=beams is None
-        )
-        end, found = self._network.generation_config.eos_token_id, []
-        for tokens, steps in zip(output.sequences[:, -scores.shape[1] :].tolist(), scores.tolist(), strict=True):
+        generation = self._network.generation_config
+        prompt = output.sequences[0].tolist().index(generation.no_timestamps_token_id) + 1
+        if "sequences_scores" in output:  # beam search gives the mean over a hypothesis's tokens
+            scores = output.sequences_scores[:, None].expand_as(output.sequences)
+        else:
+            scores = self._network.compute_transition_scores(output.sequences, output.scores, normalize_logits=True)
+        end, found = generation.eos_token_id, []
+        for tokens, steps in zip(output.sequences[:, prompt:].tolist(), scores.tolist(), strict=True):
             length = tokens.index(end) if end in tokens else len(tokens)
             text = self._processor.tokenizer.decode(tokens[:length], skip_special_tokens=True).strip()
-            found.append(Hypothesis(text, tokens[:length], sum(steps[: length + 1]), truncated=end not in tokens))
+            score = sum(steps[: min(length + 1, len(tokens))])
+            found.append(Hypothesis(text, tokens[:length], score, truncated=end not in tokens))
         return found
