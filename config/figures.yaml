@@ -14,7 +14,7 @@ samples:
         - {label: "Lipspeaker, 30°", where: {group: lipspeaker, angle: 30}}
         - {label: "Volunteer, 0°", where: {group: volunteer, angle: 0}}
         - {label: "Volunteer, 30°", where: {group: volunteer, angle: 30}}
-    - {corpus: roomreader, where: {consent: true}}
+    - {corpus: roomreader}
     - {corpus: lrs2}
     - {corpus: lrs3}
   columns: [{label: Clips}]
@@ -22,7 +22,7 @@ samples:
 duration_wer:
   caption: WER (%) on RoomReader-AV by the length of the utterance
   select: {corpus: roomreader}
-  plot: {x_label: "Duration (s), and utterances", counts: true, line_after: 1.5–2}
+  plot: {x_label: "Duration (s) and number of utterances", counts: true, line_after: 1.5–2}
   rows:
     - {label: <0.5, where: {seconds: {below: 0.5}}}
     - {label: 0.5–1, where: {seconds: {from: 0.5, below: 1}}}

@@ -58,7 +58,7 @@ lombard_angle:
 
 angle:
   caption: WER (%) on TCD-TIMIT by camera angle
-  notes: ["Δ is the absolute gap between the angles; its interval has the sign of the gap as found."]
+  notes: ["Δ is the absolute gap between the angles. Below zero, its interval reverses their order."]
   select: {corpus: tcd_timit}
   stub: [Model, Modality]
   rows: *models_and_modalities
@@ -124,7 +124,7 @@ resources:
 
 coverage:
   caption: What became of each corpus's clips
-  notes: ["Faceless clips are scored, on blank frames. The table `exclusions` lists what is not scored."]
+  notes: ["Faceless clips are scored, on blank frames. The table of exclusions lists what is not scored."]
   every_model: true
   stub: [Corpus, Model, Modality]
   rows: [{each: corpus, then: *models_and_modalities}]
@@ -159,4 +159,4 @@ fusion_probes:
         - {label: Disturbed}
         - {label: Δ, difference: [{}, {condition: clean}]}
     - {label: AV, modality: av, then: *probe}
-    - {modality: ao, condition: clean}
+    - {modality: ao}

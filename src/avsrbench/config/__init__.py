@@ -7,12 +7,13 @@ from typing import Any
 
 from avsrbench.config.conditions import Condition, expand_conditions
 from avsrbench.config.corpora import CorpusEntry, corpus_entry
-from avsrbench.config.files import DEMO_CONFIG, built_in, read_yaml, schema
+from avsrbench.config.files import built_in, default_config, read_yaml, schema
 from avsrbench.config.models import Model, model_entry
 from avsrbench.crops import DEFAULT_STRIDE
 from avsrbench.errors import UserError, unknown
 from avsrbench.provenance import digest
 from avsrbench.reporting.catalog import Run
+from avsrbench.reporting.published import declare_published
 from avsrbench.schema import validate
 
 _SELECTION = ("ids", "sample", "seed", "label")  # what a training does not inherit from the corpus that it names
@@ -37,8 +38,8 @@ class Config:
 
 
 def load_config(path: Path | None = None) -> Config:
-    """The demo's, if no path is given."""
-    return parse_config(read_yaml(path or DEMO_CONFIG))
+    """The working folder's or else the demo's, if no path is given."""
+    return parse_config(read_yaml(path or default_config()))
 
 
 def parse_config(given: Any) -> Config:
@@ -76,7 +77,7 @@ def parse_config(given: Any) -> Config:
         models,
         _imports(given.get("imports") or [], models, corpora),
         expand_conditions(section("conditions")),
-        built_in("tables") | section("tables"),
+        built_in("tables") | {"published": declare_published(built_in("published"))} | section("tables"),
         built_in("figures") | section("figures"),
         {key: setting(key) for key in ("max_unreadable", "max_faceless")},
         int(given.get("landmark_stride", DEFAULT_STRIDE)),

@@ -42,7 +42,7 @@ class Catalog:
         if modality is None:
             raise UserError(f"A table's cell names no modality, and {label} has several. Add `modality` to it.")
         if modality not in offered:
-            raise NotAvailableError(f"{label} has no {modality.upper()} results in this config")
+            raise NotAvailableError("the model is not run in this modality")
         runs = [Run(corpus, model, modality, selector.get("condition", CLEAN)) for corpus in self.corpora]
         if named := self._corpora(selector):
             runs = [runs[0]._replace(corpus=corpus) for corpus in named]
@@ -51,12 +51,10 @@ class Catalog:
         if about == "decoding":
             runs = [run for run in runs if run not in self.scores or not self.scores[run].get("imported")]
             if not runs:
-                raise NotAvailableError(f"{label} was decoded elsewhere")
-        for run in runs:
-            if run not in self.scores:
-                under = "" if run.condition == CLEAN else f" under {run.condition}"
-                corpus = self.corpora[run.corpus]["label"]
-                raise NotAvailableError(f"{label} has no {modality.upper()} results on {corpus}{under}")
+                raise NotAvailableError("the model was run elsewhere")
+        if missing := [run for run in runs if run not in self.scores]:
+            on_corpus = missing[0]._replace(condition=CLEAN) in self.scores
+            raise NotAvailableError(f"the model is not run {'under this condition' if on_corpus else 'on this corpus'}")
         return [{**self.scores[run], **run._asdict()} for run in runs]
 
     def stated(self, measure: str, selector: Mapping[str, Any]) -> dict[str, Any]:
@@ -68,7 +66,7 @@ class Catalog:
         else:
             value = selector.get(measure, "" if measure == "note" else None)
         if value is None:
-            raise NotAvailableError(f"`{measure}` is not stated")
+            raise NotAvailableError(f"no {'figure is' if measure == 'quoted' else 'training hours are'} stated")
         return {"value": value, "origin": "quoted"}
 
     def _model(self, selector: Mapping[str, Any]) -> str:
@@ -76,7 +74,7 @@ class Catalog:
             raise UserError("A table's cell names no model. Add `model`, or `each: model` to its rows or columns.")
         model = selector.get("model") or next(iter(self.models))
         if model not in self.models:
-            raise NotAvailableError(f"the config has no model '{model}'")
+            raise NotAvailableError(f"the config has no model named {model}")
         return model
 
     def _corpora(self, selector: Mapping[str, Any]) -> list[str]:
@@ -89,11 +87,11 @@ class Catalog:
             [name] if name in self.corpora else [key for key, one in self.corpora.items() if one["format"] == name]
         )
         if len(matches) != 1:
-            raise NotAvailableError(f"the config has no corpus named '{name}'")
+            raise NotAvailableError(f"the config has no corpus named {name}")
         return matches[0]
 
     def _manifest(self, name: str) -> dict[str, str]:
         corpus = self.corpora[name]
         if "manifest" not in corpus:
-            raise NotAvailableError(f"only hypotheses of {corpus['label']} are at hand")
+            raise NotAvailableError("only hypotheses are imported, without the corpus")
         return {"file": corpus["manifest"], "origin": corpus["origin"], "corpus": name}

@@ -21,7 +21,7 @@ class Cell:
     note: str = ""  # why it is empty
     decimals: int = 0
     signed: bool = False
-    is_difference: bool = False
+    is_comparison: bool = False  # a difference of two measured rates, which can be told from chance
     errors: int | None = None
     words: int | None = None  # or characters, for CER
     interval: Interval | None = None
@@ -41,7 +41,7 @@ class Cell:
 
     @property
     def marked(self) -> bool:
-        return self.is_difference and self.interval is not None and self.interval.excludes_zero
+        return self.is_comparison and self.interval is not None and self.interval.excludes_zero
 
 
 def compute(spec: Spec, sheets: Sheets) -> Cell:
@@ -70,7 +70,8 @@ def _first_origin(origins: Iterable[str]) -> str:
 
 def _single(spec: Spec, sheets: Sheets) -> tuple[Cell, Counts | None]:
     if "value" in spec:
-        return Cell(spec["value"], spec["origin"], decimals=MEASURES[spec["measure"]].decimals), None
+        decimals = 0 if isinstance(spec["value"], int) else MEASURES[spec["measure"]].decimals
+        return Cell(spec["value"], spec["origin"], decimals=decimals), None
     rows, measure = select(spec, sheets), MEASURES[spec["measure"]]
     cell = Cell(
         origin=origin_of(spec),
@@ -103,14 +104,14 @@ def _difference(spec: Spec, sheets: Sheets) -> Cell:
     if spec["absolute"] and value < 0:
         value, interval = -value, interval and replace(interval, low=-interval.high, high=-interval.low)
     # Two modalities on the same utterances count them once; two views or groups count both.
-    same = spec["difference"][0].get("where") == spec["difference"][1].get("where")
+    same = len({(str(part.get("where")), *(s["corpus"] for s in sources_of(part))) for part in spec["difference"]}) == 1
     combine = max if same else sum
     return Cell(
         value,
         _first_origin([first.origin, second.origin]),
         decimals=first.decimals,
         signed=not spec["absolute"],
-        is_difference=True,
+        is_comparison=bool(first_counts and second_counts),
         interval=interval,
         utterances=combine([first.utterances or 0, second.utterances or 0]),
         excluded=combine([first.excluded or 0, second.excluded or 0]),

@@ -84,10 +84,8 @@ def _panel(
                 look = {"color": colours[name], "linestyle": _DASHES[style % len(_DASHES)], "marker": marker, "ms": 3.5}
                 label = f"{name}, {group}" if len(set(groups)) > 1 else name
                 [lines[label]] = axes.plot(list(cells), np.array([cell.value for cell in cells.values()]), **look)
-                bands = np.array(
-                    [(c.interval.low, c.interval.high) if c.interval else (np.nan,) * 2 for c in cells.values()]
-                )
-                axes.fill_between(list(cells), *bands.T, color=colours[name], alpha=0.15, linewidth=0)
+                bars = [(x, cell.interval.low, cell.interval.high) for x, cell in cells.items() if cell.interval]
+                axes.vlines(*np.reshape(bars, (-1, 3)).T, color=colours[name], alpha=0.4, linewidth=1.2)
     ticks = [labels[-1] for labels in table.rows]
     if plot.get("counts"):
         counts = [max(row[column].utterances or 0 for column in columns) for row in table.cells]

@@ -40,7 +40,7 @@ _LATEX = {
 }
 # What pdfLaTeX can set in its default font encoding.
 _LATIN = set("àáâãäåæçèéêëìíîïñòóôõöøùúûüýÿßœšžčřěńśźżłćőűğış")
-_LONGEST_FLOAT = 45  # rows; a longer table is broken over pages
+_LONGEST_FLOAT = 48  # lines; a longer table is broken over pages
 _WIDEST_TEXT = 45  # characters; a column with longer text wraps
 
 
@@ -70,7 +70,7 @@ def latex(table: Table) -> str:
             body.append(r"\addlinespace")
         body.append(_latex_row([*map(latex_text, labels), *(_latex_cell(cell, daggers) for cell in cells)]))
     notes = rf"{{\footnotesize\raggedright {' '.join(map(latex_text, table.notes))}\par}}"
-    if len(table.rows) > _LONGEST_FLOAT:
+    if sum(1.7 if any(cell.interval for cell in row) else 1 for row in table.cells) > _LONGEST_FLOAT:
         opening = [r"{\scriptsize\setlength{\tabcolsep}{3pt}", rf"\begin{{longtable}}{{{alignment}}}", caption + r"\\"]
         lines = [
             *opening,
@@ -118,7 +118,7 @@ def csv_row(row: str, column: str, cell: Cell) -> dict[str, str]:
         *(row, column, cell.value, cell.errors, cell.words, interval and interval.low, interval and interval.high),
         *(cell.utterances, cell.excluded, cell.origin, None if cell.utterances is None else cell.methods["no face"]),
         interval and ("speakers" if interval.by_speaker else "utterances"),
-        cell.marked if interval and cell.is_difference and interval.by_speaker else None,
+        cell.marked if interval and cell.is_comparison and interval.by_speaker else None,
         cell.note,
     )
     return dict(zip(CSV_COLUMNS, map(_spreadsheet_text, values), strict=True))
@@ -176,7 +176,7 @@ def _latex_alignments(table: Table) -> Iterator[str]:
     for index, is_text in enumerate(_text_columns(table)):
         column = [row[index] for row in table.cells]
         if is_text:
-            yield r"p{0.3\linewidth}" if max(len(cell.printed) for cell in column) > _WIDEST_TEXT else "l"
+            yield r"p{0.28\linewidth}" if max(len(cell.printed) for cell in column) > _WIDEST_TEXT else "l"
         else:
             yield "c" if any(cell.interval for row in table.cells for cell in row) else "r"
 

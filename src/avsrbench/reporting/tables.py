@@ -61,7 +61,8 @@ def fill(layout: Layout, sheets: Sheets) -> Table:
     every = [cell for line in cells for cell in line]
     origins = {cell.origin for cell in every} | {origin_of(s) for row in layout["cells"] for s in row if sources_of(s)}
     caption = " ".join([layout["caption"].rstrip(".") + ".", *_provenance(origins, every)])
-    return Table(layout["name"], caption, layout["stub"], rows, columns, cells, [*layout["notes"], *_notes(every)])
+    notes = [*layout["notes"], *_notes(every)] if cells else ["There are none."]
+    return Table(layout["name"], caption, layout["stub"], rows, columns, cells, notes)
 
 
 def _utterance_rows(

@@ -7,6 +7,7 @@ from statistics import NormalDist
 import numpy as np
 
 RESAMPLES = 4000
+_BATCHES = 20  # of resamples, to bound memory
 FEWEST_GROUPS = 10  # with fewer speakers than this, utterances are resampled instead
 _NORMAL = NormalDist()
 
@@ -73,20 +74,20 @@ def _resampled_rates(parts: list[Counts], groups: np.ndarray, seed: int = 0) -> 
     ]
     # Groups with equal totals are drawn as one kind. That is quick, and does not depend on names or order.
     kinds, frequency = np.unique(np.transpose(totals), axis=0, return_counts=True)
-    sums = (_draws(frequency, np.random.default_rng(seed)) @ kinds).T
+    sums = _resampled_sums(kinds, frequency, np.random.default_rng(seed))
     with np.errstate(divide="ignore", invalid="ignore"):  # a resample may hold no reference word
         return 100 * sums[0::2] / sums[1::2], len(numbers)
 
 
-def _draws(frequency: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """How often each kind is drawn in each resample."""
-    groups, kinds = int(frequency.sum()), len(frequency)
-    if groups > 8 * kinds:
-        return random.multinomial(groups, frequency / groups, RESAMPLES).astype(np.float64)
+def _resampled_sums(kinds: np.ndarray, frequency: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """For each column of `kinds`, its sum in each resample."""
+    groups = int(frequency.sum())
+    if groups > 4 * len(kinds):
+        return (random.multinomial(groups, frequency / groups, RESAMPLES) @ kinds).T
     # With few of each kind, picking them one by one is several times faster.
-    kind_of = np.repeat(np.arange(kinds), frequency)
-    picks = (kind_of[random.integers(groups, size=groups)] for _ in range(RESAMPLES))
-    return np.array([np.bincount(picked, minlength=kinds) for picked in picks], np.float64)
+    columns = np.repeat(kinds, frequency, axis=0).T.copy()
+    picks = (random.integers(groups, size=(RESAMPLES // _BATCHES, groups)) for _ in range(_BATCHES))
+    return np.hstack([columns.take(picked, axis=1).sum(axis=2) for picked in picks])
 
 
 def _interval(resampled: np.ndarray, groups: int, by_speaker: bool, paired: bool = False) -> Interval | None:

@@ -1,0 +1,76 @@
+import pytest
+import yaml
+
+from avsrbench.config import load_config, parse_config
+from avsrbench.config.files import PROJECT, built_in, schema
+from avsrbench.errors import UserError
+from avsrbench.schema import validate
+from avsrbench.workflow.plan import Plan
+
+WHISPER = "{family: whisper, checkpoint: w}"
+
+
+@pytest.mark.parametrize("name", ["config", "grid_talker", "paper"])
+def test_the_shipped_configs_lay_out_their_tables(name):
+    assert "grid" in Plan(load_config(PROJECT / f"config/{name}.yaml")).fillable("table")
+
+
+def test_the_built_in_declarations_follow_the_schema():
+    tables = load_config().tables
+    validate({"results": "r", "tables": tables, "figures": built_in("figures")}, schema(), "")
+    assert {"overview", "grid", "grid_errors", "published", "coverage"} <= tables.keys()
+
+
+def test_the_demo_fills_every_table_and_figure():
+    plan = Plan(load_config())
+    assert (plan.fillable("table"), plan.fillable("figure")) == (list(plan.config.tables), list(plan.config.figures))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("modles: {}", "unknown key 'modles'. Did you mean 'models'"),
+        ("corpora: {grid: {rot: x}}", "corpora.grid: unknown key 'rot'. Did you mean 'root'"),
+        ("corpora: {grid: {root: x, sample: many}}", "corpora.grid.sample: 'many' is not of type"),
+        ("corpora: {grid: {}}", "name either a `root`"),
+        ("corpora: {grid: {root: x, generate: {}}}", "name either a `root`"),
+        ("corpora: {ours: {root: x}}", "add `format: folder`"),
+        ("corpora: {lrs2: {root: x, download: true}}", "no open download"),
+        ("corpora: {../up: {format: folder, root: x}}", "is not a name of letters"),
+        ("models: {m: {famly: whisper}}", "name its `family`. It has 'famly'"),
+        ("models: {m: {family: wisper}}", "models.m: unknown model family 'wisper'. Did you mean 'whisper'"),
+        ("models: {m: {family: whisper, checkpont: w}}", "Did you mean 'checkpoint'"),
+        ("models: {m: {family: whisper, checkpoint: w, beam: 0}}", "models.m.beam: 0 is less than"),
+        ("models: {m: {family: whisper, checkpoint: {vo: w}}}", "has the modalities ao, not 'vo'"),
+        ("models: {m: {family: whisper, checkpoint: w, corpora: [grid]}}", "unknown corpus 'grid'"),
+        ("models: {m: {family: auto_avsr, train: {data: {corpus: grid}}}}", "unknown corpus 'grid'"),
+        ("conditions: {loud: {noise: white}}", "'snr' is a dependency of 'noise'"),
+        ("conditions: {late: {video: frozen, seconds: 1}}", "`seconds` belongs to `video: delayed`"),
+        ("tables: {t: {rows: [{eech: model}], columns: [{}]}}", "Did you mean 'each'"),
+        (f"models:\n  m: {WHISPER}\n  m: {WHISPER}", "line 4 is not valid YAML: 'm' is there twice"),
+        ("models:\n\tm: 1", "line 3 is not valid YAML"),
+        ("imports: [&a {model: m, modality: vo, corpus: c, hypotheses: h}, *a]", "has vo results on c already"),
+    ],
+)
+def test_a_mistake_is_named(tmp_path, text, message):
+    (tmp_path / "config.yaml").write_text(f"results: r\n{text}")
+    with pytest.raises(UserError, match=message):
+        load_config(tmp_path / "config.yaml")
+
+
+def test_results_is_required():
+    with pytest.raises(UserError, match="'results' is a required property"):
+        parse_config({"corpora": {}})
+
+
+def test_a_config_saved_on_windows_is_the_same(tmp_path):
+    text = (PROJECT / "config/grid_talker.yaml").read_text()
+    (tmp_path / "config.yaml").write_bytes(("\ufeff" + text.replace("\n", "\r\n")).encode())
+    assert load_config(tmp_path / "config.yaml") == parse_config(yaml.safe_load(text))
+
+
+def test_an_option_may_differ_by_modality():
+    model = {"family": "auto_avsr", "checkpoint": {"vo": "v.pth", "av": "av.pth"}, "beam": {"av": 3}}
+    variants = parse_config({"results": "r", "models": {"m": model}}).models["m"].variants
+    found = {modality: (one.sources["checkpoint"], one.settings.get("beam") == 3) for modality, one in variants.items()}
+    assert found == {"vo": ("v.pth", False), "av": ("av.pth", True)}
