@@ -12,6 +12,10 @@ properties:
   conditions: {$ref: '#/$defs/named', additionalProperties: {$ref: '#/$defs/condition'}}
   tables: {$ref: '#/$defs/named', additionalProperties: {$ref: '#/$defs/table'}}
   figures: {$ref: '#/$defs/named', additionalProperties: {$ref: '#/$defs/table'}}
+  exports:
+    type: object
+    additionalProperties: false
+    properties: {tokenizer: {type: string}, units: {type: string}}
   shards: {$ref: '#/$defs/shards', default: 4}
   landmark_stride: {type: integer, minimum: 1, maximum: 25}
   max_unreadable: {type: number, minimum: 0, maximum: 1, default: 0.05}

@@ -1,6 +1,6 @@
 """The three official list formats. Each writer also marks the clips that its official code cannot take as they are."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -49,7 +49,15 @@ def write_av_hubert(table: Path, words: Path, clips: Sequence[ExportedClip], med
         video = media / str(clip.video)
         lines.append(f"{id}\t{video}\t{video.with_suffix('.wav')}\t{clip.frames}\t{clip.frames * SAMPLES_PER_FRAME}")
     _write_lines(table, lines)
-    _write_lines(words, (clip.text for clip in listed(clips)))
+    _write_lines(words, _safe_from_overreading(clip.text for clip in listed(clips)))
+
+
+def _safe_from_overreading(texts: Iterable[str]) -> Iterator[str]:
+    """AV-HuBERT reads as many characters as a line has bytes. After one with accents, it must find only spaces."""
+    excess = 0
+    for text in texts:
+        yield " " * excess + text
+        excess = len(text.encode()) - len(text)
 
 
 def _write_lines(path: Path, lines: Iterable[str]) -> None:

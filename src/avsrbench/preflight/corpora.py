@@ -7,6 +7,7 @@ from pathlib import Path
 
 from avsrbench.config.corpora import CorpusEntry
 from avsrbench.corpora import format_named
+from avsrbench.crops.sharding import raw_files
 from avsrbench.errors import UserError, some_of
 from avsrbench.manifests import Row, manifest_row
 from avsrbench.preflight.survey import MISTAKES, Finding, Survey, counted, fault
@@ -51,6 +52,22 @@ def _check_corpus(survey: Survey, name: str, entry: CorpusEntry, subject: str) -
         yield Finding("note", subject, f"{reasons.total():,} more excluded: {listed}")
     if corpus.format == "lombard_grid":
         yield Finding("ok", subject, _lombard_references(rows))
+    yield from _check_files(survey, name, subject)
+
+
+def _check_files(survey: Survey, name: str, subject: str) -> Iterator[Finding]:
+    """What a broken copy leaves, and shows without decoding."""
+    utterances, limit = survey.plan.utterances(name), survey.config.limits["max_unreadable"]
+    unusable = [item.id for item in utterances if not item.excluded and not all(map(_has_bytes, raw_files(item)))]
+    text = f"{counted(len(unusable), 'clip')} with a file that is empty or may not be read: {some_of(unusable, 3)}"
+    if len(unusable) > limit * len(utterances):
+        raise UserError(f"{text}. That is more than `max_unreadable` ({limit:g}) allows.")
+    if unusable:
+        yield Finding("note", subject, text)
+
+
+def _has_bytes(path: Path) -> bool:
+    return os.access(path, os.R_OK) and path.stat().st_size > 0
 
 
 def _count_in_paper(entry: CorpusEntry) -> int | None:

@@ -93,40 +93,33 @@ def _check_import(survey: Survey, run: Run, entry: Mapping[str, Any], subject: s
 
 
 def check_conditions(survey: Survey) -> Iterator[Finding]:
-    said: set[tuple[str, str]] = set()  # the SNRs of one noise share its files
+    by_subject: dict[str, list[Run]] = {}  # the SNRs of one noise are checked together
     for name, condition in survey.config.conditions.items():
-        runs = [run for run in survey.decoded_runs(condition=name) if survey.plan.effect(run)]
-        subject = condition.get("series", name)
-        findings = list(_check_condition(survey, subject, runs))
-        if not runs:
-            findings = [Finding("note", subject, "it reaches no model in any of its modalities")]
-        for finding in findings or [Finding("ok", subject, "needs no files")]:
-            if (subject, finding.text) not in said:
-                said.add((subject, finding.text))
-                yield finding
-
-
-def _check_condition(survey: Survey, subject: str, runs: list[Run]) -> Iterator[Finding]:
-    for run in runs:
-        effect = survey.plan.effect(run)
+        runs = filter(survey.plan.effect, survey.decoded_runs(condition=name))
+        by_subject.setdefault(condition.get("series", name), []).extend(runs)
+    for subject, affected in by_subject.items():
         try:
-            if draws_on_corpus(effect) and run.corpus in survey.rows:
-                _check_variety(survey, run.corpus)
-            decode = Decode(survey.plan, **run._asdict(), shard="")  # type: ignore[arg-type]
-            if "noise" in effect and (files := survey.plan.once(("noise", effect["noise"]), lambda: _noise(decode))):  # noqa: B023
-                yield Finding("ok", subject, f"{counted(len(files), 'noise file')} with sound")
+            yield _check_condition(survey, subject, affected)
         except MISTAKES as error:
-            survey.faulty_runs.add(run)
+            survey.faulty_runs.update(affected)
             yield fault(subject, error)
 
 
-def _noise(decode: Decode) -> list[Any]:
-    return Disturbance({}, Shards([]), {}, decode._noise_files())._recordings
+def _check_condition(survey: Survey, subject: str, runs: list[Run]) -> Finding:
+    if not runs:
+        return Finding("note", subject, "it changes nothing in the modalities of the models")
+    for corpus in dict.fromkeys(run.corpus for run in runs if draws_on_corpus(survey.plan.effect(run))):
+        if corpus in survey.rows and len({row["text"] for row in survey.rows[corpus] if not row["excluded"]}) < 2:
+            raise UserError(f"It draws on clips with other words, and {corpus} has only one sentence.")
+    noisy = {survey.plan.effect(run).get("noise"): run for run in runs}
+    files = sum(_read_noise(survey, run) for run in noisy.values())
+    return Finding("ok", subject, f"{counted(files, 'noise file')} with sound" if files else "needs no files")
 
 
-def _check_variety(survey: Survey, corpus: str) -> None:
-    if len({row["text"] for row in survey.rows[corpus] if not row["excluded"]}) < 2:
-        raise UserError(f"It draws on clips with other words, and {corpus} has only one sentence.")
+def _read_noise(survey: Survey, run: Run) -> int:
+    """As decoding will. Returns the number of files."""
+    files = Decode(survey.plan, run.corpus, run.model, "ao", run.condition, shard="")._noise_files()
+    return sum(len(Disturbance({}, Shards([]), {}, [file])._recordings) for file in files)
 
 
 def check_exports(survey: Survey) -> Iterator[Finding]:

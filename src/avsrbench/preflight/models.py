@@ -27,18 +27,20 @@ def check_models(survey: Survey, load: bool) -> Iterator[Finding]:
                 survey.faulty_runs.update(
                     run for modality in modalities for run in survey.decoded_runs(model=name, modality=modality)
                 )
-        if "obtain" in model.stated and any(_missing(variant.sources) for variant in model.variants.values()):
+        if "obtain" in model.stated and any(finding.status != "ok" for finding in found.values()):
             yield Finding("note", name, model.stated["obtain"])
 
 
 def _check_variant(survey: Survey, name: str, modality: Modality, load: bool) -> Finding:
     model = survey.config.models[name]
     sources = model.variants[modality].sources
-    if missing := _missing(sources):
-        return Finding("FAULT", name, "; ".join(f"put the {key} at {path}" for key, path in missing.items()))
+    if places := " and ".join(f"the {key} at {path}" for key, path in _missing(sources).items()):
+        return Finding("FAULT", name, f"missing; put {places}")
     if model.training:
         trained = survey.paths.trained(name, modality)[0].exists()
-        return Finding("ok", name, "trained already") if trained else Finding("later", name, "a rule trains it")
+        return (
+            Finding("ok", name, "an earlier run trained it") if trained else Finding("later", name, "a rule trains it")
+        )
     try:
         _check_program(model, modality)
         files, waiting = files_at_hand(survey, name, modality)
@@ -84,7 +86,7 @@ def _fetched(survey: Survey, name: str, modality: Modality) -> dict[str, Path]:
         if read_record(listing)["settings"] != {"family": model.family, **model.variants[modality].sources}:
             return {}
         paths = {key: Path(file["path"]) for key, file in ModelFiles(survey.plan, name, modality).files().items()}
-    except FileNotFoundError:
+    except (*MISTAKES, ValueError):
         return {}
     return {key: path for key, path in paths.items() if path.exists()}
 

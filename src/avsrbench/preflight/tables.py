@@ -31,14 +31,16 @@ def check_tables(survey: Survey, kind: str) -> Iterator[Finding]:
 
 def _outlook(survey: Survey, sheets: Sheets, kind: str, name: str) -> str:
     layout = survey.plan.layout(kind, name)
-    cells = [spec for row in layout["cells"] for spec in row]
+    cells = [spec for row in layout["cells"] for spec in row if "value" not in spec]  # a stated value is no result
     if any(_is_faulty(survey, source) for spec in cells for source in sources_of(spec)):
         return "held up by a fault above"
     gaps = Counter(reason for spec in cells if (reason := _why_empty(spec, sheets)))
-    reasons = some_of([reason for reason, _ in gaps.most_common()], 2, separator="; ")
+    reasons = [reason for reason, _ in gaps.most_common()]
     if not files_of(layout) or gaps.total() == len(cells):
-        return f"empty: {reasons or 'the config has nothing for its rows or columns'}"
-    return f"{len(cells) - gaps.total()} of {len(cells)} cells: {reasons}" if gaps else "filled"
+        return f"empty: {reasons[0] if reasons else 'the config has nothing for its rows or columns'}"
+    if not gaps:
+        return "filled"
+    return f"{len(cells) - gaps.total()} of {len(cells)} cells: {some_of(reasons, 2, separator='; ')}"
 
 
 def _is_faulty(survey: Survey, source: dict[str, str]) -> bool:

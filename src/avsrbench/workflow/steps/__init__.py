@@ -5,6 +5,7 @@ A step imports its stage only when it runs, so that planning loads no video, mod
 
 from avsrbench.workflow.steps.base import Step
 from avsrbench.workflow.steps.corpora import ContactSheet, Crop, DownloadCorpus, FaceModels, Generate, Manifest, Speech
+from avsrbench.workflow.steps.exports import AutoAvsrList, AvHubertList, ExportMedia, ExportTokenizer, LlamaAvsrList
 from avsrbench.workflow.steps.models import Decode, ModelFiles, Train
 from avsrbench.workflow.steps.reports import Figure, Score, Table
 
@@ -22,4 +23,9 @@ STEPS: dict[str, type[Step]] = {
     "score": Score,
     "table": Table,
     "figure": Figure,
+    "export_tokenizer": ExportTokenizer,
+    "export_media": ExportMedia,
+    "auto_avsr_list": AutoAvsrList,
+    "av_hubert_list": AvHubertList,
+    "llama_avsr_list": LlamaAvsrList,
 }
