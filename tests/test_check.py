@@ -75,6 +75,7 @@ def test_only_a_whole_test_set_is_compared_with_the_paper(check, tmp_path):
 def test_lombard_references_and_a_missing_view(check, tmp_path):
     names = ["bbat9p", "bbat8p_WRONG_bbbn6s", "bbat7p_WRONG_#pgb(zee)3p", "bbat6p_WRONG_#sil"]
     files(tmp_path, *(f"lombard/front/s2_l_{name}.mov" for name in names))
+    files(tmp_path, f"lombard/side/s2_l_{names[-1]}.mov")  # the only side view, and excluded
     _, report = check(corpora={"lombard_grid": {"root": "lombard"}}, models={"guess": guesser()})
     references = line(report, "ok lombard_grid: references: 1 from the code")
     assert references.endswith("1 of 2 notes resolved")

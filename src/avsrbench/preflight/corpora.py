@@ -78,7 +78,8 @@ def _count_in_paper(entry: CorpusEntry) -> int | None:
 
 
 def _lombard_references(rows: Sequence[Row]) -> str:
-    found = Counter((row["attributes"].get("reference"), bool(row["text"])) for row in rows)
+    recordings = {row["id"].partition("/")[2]: row for row in rows}  # once, not for each view
+    found = Counter((row["attributes"].get("reference"), bool(row["text"])) for row in recordings.values())
     notes = found["note", True] + found["note", False]
     return (
         f"references: {found['spoken', True]:,} from the code that was spoken instead of the prompt; "

@@ -35,12 +35,10 @@ def _outlook(survey: Survey, sheets: Sheets, kind: str, name: str) -> str:
     if any(_is_faulty(survey, source) for spec in cells for source in sources_of(spec)):
         return "held up by a fault above"
     gaps = Counter(reason for spec in cells if (reason := _why_empty(spec, sheets)))
-    reasons = [reason for reason, _ in gaps.most_common()]
+    reasons = some_of([reason for reason, _ in gaps.most_common()], 2, separator="; ")
     if not files_of(layout) or gaps.total() == len(cells):
-        return f"empty: {reasons[0] if reasons else 'the config has nothing for its rows or columns'}"
-    if not gaps:
-        return "filled"
-    return f"{len(cells) - gaps.total()} of {len(cells)} cells: {some_of(reasons, 2, separator='; ')}"
+        return f"empty: {reasons or 'the config has nothing for its rows or columns'}"
+    return f"{len(cells) - gaps.total()} of {len(cells)} cells: {reasons}" if gaps else "filled"
 
 
 def _is_faulty(survey: Survey, source: dict[str, str]) -> bool:
