@@ -1,5 +1,7 @@
 rule speech:
     """Speak the demo's vocabulary with the Piper voices."""
+    input:
+        jobs.inputs("speech"),
     output:
         paths.speech(),
     log:
@@ -34,6 +36,8 @@ rule generate:
 
 rule download_corpus:
     """Fetch an open corpus from Zenodo into its root."""
+    input:
+        jobs.inputs("download_corpus"),
     output:
         paths.downloaded("{corpus}"),
     log:

@@ -1,5 +1,7 @@
 rule face_models:
     """Fetch the face detector and face mesh into the user's cache."""
+    input:
+        jobs.inputs("face_models"),
     output:
         paths.face_models(),
     log:

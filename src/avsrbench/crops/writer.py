@@ -56,7 +56,7 @@ class ShardWriter:
         self._save()
 
     def pack(self, path: Path) -> None:
-        with h5py.File(path, "w", locking=False) as file:
+        with _create_unbuffered(path) as file:
             file.attrs.update(FORMAT)
             file["clips"] = json.dumps([asdict(entry) for entry in self.entries])
             for name, spool in self._arrays.items():
@@ -102,6 +102,16 @@ class ShardWriter:
             spool.sync()
         self._journal.append([asdict(entry) for entry in self.entries[self._saved :]])
         self._saved = len(self.entries)
+
+
+def _create_unbuffered(path: Path) -> h5py.File:
+    """HDF5 otherwise holds small writes back until a dataset is freed, where h5py ignores a full disk."""
+    access, creation = h5py.h5p.create(h5py.h5p.FILE_ACCESS), h5py.h5p.create(h5py.h5p.FILE_CREATE)
+    access.set_sieve_buf_size(0)
+    access.set_file_locking(False, True)
+    access.set_libver_bounds(h5py.h5f.LIBVER_EARLIEST, h5py.h5f.LIBVER_LATEST)
+    creation.set_obj_track_times(False)  # the same clips give the same bytes
+    return h5py.File(h5py.h5f.create(os.fsencode(path), fcpl=creation, fapl=access))
 
 
 def _by_recording_and_time(utterance: Utterance) -> tuple[object, ...]:

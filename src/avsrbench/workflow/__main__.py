@@ -22,7 +22,8 @@ from avsrbench.workflow.steps import STEPS
 _OFFLINE = {"HF_HUB_OFFLINE": "1", "PIP_NO_INDEX": "1"}
 # HDF5 and torch wrap the system's error in their own, and torch drops its text.
 _NO_SPACE = re.compile(
-    "|".join([*map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)), "PytorchStreamWriter failed writing"])
+    "|".join(map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)))
+    + r"|PytorchStreamWriter failed writing|inline_container.* unexpected pos"
 )
 
 
