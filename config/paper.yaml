@@ -1,15 +1,14 @@
 # AVSRBench: the published checkpoints, with their official decoding settings, on the six real corpora.
 # `avsrbench check --configfile config/paper.yaml` says which files are missing, and where to get them.
 results: results/paper
-shards: 16
 
 corpora:
-  grid: {root: data/grid}
-  lombard_grid: {root: data/lombard_grid}
-  tcd_timit: {root: data/tcd_timit}
-  roomreader: {root: data/roomreader}
-  lrs2: {root: data/lrs2}
-  lrs3: {root: data/lrs3}
+  grid: {root: data/grid, shards: 8}
+  lombard_grid: {root: data/lombard_grid, shards: 4}
+  tcd_timit: {root: data/tcd_timit, shards: 8}
+  roomreader: {root: data/roomreader, shards: 4}
+  lrs2: {root: data/lrs2, shards: 1}
+  lrs3: {root: data/lrs3, shards: 1}
 
 models:
   auto_avsr:

@@ -13,7 +13,7 @@ notes:
     Protocol: here a Lombard GRID name with a note is resolved or left out, where the authors' scripts make 15 of them
     into references and overwrite 9 clips. Matched volunteers here say the same sentences; the scripts take the first
     1,131 female clips.
-  - "Protocol: Llama-AVSR uses plain beam search here by default. The official code samples, without a seed."
+  - "Protocol: Llama-AVSR's official search samples without a seed, so its figures vary from run to run."
   - >-
     LipsFlow's tables 2 to 5 are not listed: table 2 needs transcripts and clip lists of AVA that are not released, and
     the others compare variants that have no checkpoints.

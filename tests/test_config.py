@@ -69,6 +69,14 @@ def test_a_config_saved_on_windows_is_the_same(tmp_path):
     assert load_config(tmp_path / "config.yaml") == parse_config(yaml.safe_load(text))
 
 
+def test_trainings_share_crops_only_if_they_share_their_data():
+    roots = {"a": "one/data", "b": "one/data", "c": "other/data"}
+    models = {n: {"family": "auto_avsr", "train": {"data": {"format": "grid", "root": r}}} for n, r in roots.items()}
+    config = parse_config({"results": "r", "models": models})
+    assert {n: str(config.corpus(m.training_corpus).corpus.root) for n, m in config.models.items()} == roots
+    assert len(config.training_corpora) == 2
+
+
 def test_an_option_may_differ_by_modality():
     model = {"family": "auto_avsr", "checkpoint": {"vo": "v.pth", "av": "av.pth"}, "beam": {"av": 3}}
     variants = parse_config({"results": "r", "models": {"m": model}}).models["m"].variants

@@ -16,7 +16,7 @@ from avsrbench.provenance import digest
 log = logging.getLogger(__name__)
 
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
-_FILE_SUFFIXES = {".pt", ".pth", ".ckpt", ".bin", ".safetensors", ".txt", ".model", ".json"}
+_FILE_SUFFIXES = {".pt", ".pth", ".ckpt", ".bin", ".safetensors", ".txt", ".model", ".json", ".py", ".sh"}
 
 
 def cache_folder() -> Path:

@@ -250,7 +250,7 @@ def test_mistakes_are_named(plan, tokenizer, tmp_path):
         run_job(changed(exports=tokenizer | {"units": "none.txt"}), "export_tokenizer")
     with pytest.raises(UserError, match=r"units\.txt is not a SentencePiece model"):
         run_job(changed(exports=tokenizer | {"tokenizer": tokenizer["units"]}), "export_tokenizer")
-    with pytest.raises(UserError, match=r"tiny\.vocab is not a list like"):
+    with pytest.raises(UserError, match=r"tiny\.vocab is not a token list like"):
         Tokenizer(Path(tokenizer["tokenizer"]), Path(tokenizer["tokenizer"]).with_suffix(".vocab"))
     with pytest.raises(UserError, match="without a colon"):
         STEPS["av_hubert_list"](changed(results="run 12:30"), "ours", "test").recipe()

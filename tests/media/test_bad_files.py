@@ -32,6 +32,12 @@ def test_a_damaged_tail_is_used_and_flagged(tmp_path, name, options):
     assert cropped.quality["damage"]
 
 
+def test_sound_on_another_clock_is_flagged_and_not_padded_for_hours(tmp_path):
+    path = ffmpeg(*NOISE, "-itsoffset", 9000, "-f", "lavfi", "-i", "sine=d=1", "-c:a", "flac", tmp_path / "clip.mkv")
+    cropped = crop(path, cropped=True)
+    assert (len(cropped.audio), cropped.quality["damage"]) == (16000, "its timestamps jump")
+
+
 def test_a_span_past_the_end_is_unreadable_and_one_across_it_is_flagged(tmp_path):
     path = ffmpeg(*NOISE, tmp_path / "clip.mp4")
     assert "ends 2.00 s early" in crop(path, cropped=True, span=(3, 6)).quality["damage"]

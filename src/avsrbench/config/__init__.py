@@ -58,7 +58,8 @@ def parse_config(given: Any) -> Config:
         name: corpus_entry(name, entry, results, shards, f"corpora.{name}")
         for name, entry in section("corpora").items()
     }
-    models, training_corpora = {}, {}
+    models = {}
+    training_corpora: dict[str, CorpusEntry] = {}
     for name, entry in section("models").items():
         data_name = None
         if "train" in entry:
@@ -67,7 +68,9 @@ def parse_config(given: Any) -> Config:
             )
             # Named by what it holds, so that trainings on the same clips share their crops.
             data_name = f"{data.corpus.format}-train-{digest(_without_root(entry['train']['data']))[:8]}"
-            training_corpora[data_name] = data
+            if training_corpora.setdefault(data_name, data) != data:  # two roots whose folders have one name
+                data_name += f"-{digest(data.corpus.root)[:8]}"
+                training_corpora[data_name] = data
         models[name] = model_entry(name, entry, data_name)
     config = Config(
         given,

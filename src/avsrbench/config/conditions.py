@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from avsrbench.errors import UserError
+from avsrbench.provenance import files_in
 from avsrbench.reporting.catalog import CLEAN
 
 Condition = dict[str, Any]
 
+_NOISE_SUFFIXES = (".wav", ".flac", ".mp3", ".ogg", ".opus", ".m4a")
 _PARAMETERS = {"delayed": ("seconds", 0.2, "delayed by {:g} s"), "stretched": ("factor", 1.2, "stretched {:g} times")}
 
 
@@ -33,10 +35,15 @@ def expand_conditions(given: Mapping[str, Mapping[str, Any]]) -> dict[str, Condi
     return conditions
 
 
-def noise_path(condition: Condition) -> Path | None:
-    """The user's file or folder of noise, if the condition names one."""
-    noise = condition.get("noise", "white")
-    return None if noise in ("white", "babble") else Path(noise).expanduser()
+def noise_files(condition: Condition) -> list[Path]:
+    """The user's own, if the condition names a file or folder."""
+    if condition.get("noise", "white") in ("white", "babble"):
+        return []
+    path = Path(condition["noise"]).expanduser()
+    found = [path] if path.is_file() else [file for file in files_in(path) if file.suffix.lower() in _NOISE_SUFFIXES]
+    if not found:
+        raise UserError(f"conditions: the noise '{path}' is not white, babble, a sound file or a folder of them.")
+    return found
 
 
 def draws_on_corpus(condition: Condition) -> bool:

@@ -9,6 +9,7 @@ from avsrbench.corpora.transcripts import read_transcript
 from avsrbench.errors import UserError, some_of
 from avsrbench.records import Utterance
 from avsrbench.textfiles import read_text
+from avsrbench.units import read_units
 
 _LABELS = re.compile(r"(\w.*)_transcript_lengths_seg\d+s\.csv")
 _ROW = re.compile(r"(?P<dataset>[^,]+),(?P<path>.+),\d+,(?P<tokens>[\d ]*)")
@@ -29,7 +30,9 @@ def read(root: Path, split: str = "test", dataset: str | None = None, units: str
             f"`dataset` and `split` must choose one list in {root / 'labels'}, but {dataset or '*'}_{split} fits "
             f"{len(wanted)}. It holds {some_of([path.name for path in available], 10)}."
         )
-    pieces = None if units is None else _read_units(root / Path(units).expanduser())
+    pieces = (
+        None if units is None else {str(id): piece for id, piece in read_units(root / Path(units).expanduser()).items()}
+    )
     for number, line in enumerate(map(str.strip, read_text(wanted[0]).splitlines()), 1):
         if row := _ROW.fullmatch(line):
             yield _utterance(root, row, pieces, f"{wanted[0]}, line {number}")
@@ -64,11 +67,6 @@ def _utterance(root: Path, row: re.Match[str], pieces: dict[str, str] | None, wh
         cropped=True,
         excluded=fault if video.is_file() else VIDEO_ABSENT,
     )
-
-
-def _read_units(path: Path) -> dict[str, str]:
-    lines = (line.strip().rpartition(" ") for line in read_text(path).splitlines())
-    return {token: piece for piece, _, token in lines}
 
 
 FORMAT = CorpusFormat(

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -19,7 +19,7 @@ from avsrbench.faces.landmarks import Face, Source, as_pairs, fill_gaps
 from avsrbench.faces.stored import read_landmarks
 from avsrbench.faces.tracker import Tracker
 from avsrbench.media.audio import Soundtrack, read_soundtrack
-from avsrbench.media.container import UnreadableError
+from avsrbench.media.container import CLOCK_JUMP, LONGEST_GAP, UnreadableError
 from avsrbench.media.picture import Picture, Similarity
 from avsrbench.media.spool import Spool
 from avsrbench.media.video import VideoReader
@@ -62,6 +62,8 @@ class Cropper:
         if not len(video):
             raise UnreadableError(f"{utterance.video} is over before {start:g} s, where this clip starts.")
         sound = self._soundtrack(utterance.audio or utterance.video)
+        if sound and end is None and abs(sound.start - start) > LONGEST_GAP:
+            sound = replace(sound, start=start, damage=CLOCK_JUMP)
         audio, lead = _aligned(sound, utterance, start, end)
         shown = len(video) / FRAME_RATE
         cut_short = (

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from avsrbench.errors import UserError
 from avsrbench.records import FRAME_RATE, Clip, Modality, stable_hash
 
 _BABBLE_TALKERS = 6
+_NOISE_FILES_HELD = 32
 
 
 class Disturbance:
@@ -24,6 +25,7 @@ class Disturbance:
         """Babble and swapped video draw on `shards`, and take only clips whose entry in `texts` differs."""
         self._condition, self._shards, self._texts, self._noise_files = condition, shards, texts, noise_files
         self._seed = condition.get("seed", 0)
+        self._read_noise = lru_cache(_NOISE_FILES_HELD)(read_noise)
 
     def clip(self, id: str, modality: Modality) -> Clip:
         clip = self._shards.clip(id, modality)
@@ -60,7 +62,8 @@ class Disturbance:
             voices = (self._shards.audio(other) for other in self._others(id, seed, _BABBLE_TALKERS, "ao"))
             noise = np.sum([_unit_power(_excerpt(voice, len(audio), random)) for voice in voices], axis=0)
         else:
-            noise = _excerpt(self._recordings[random.integers(len(self._recordings))], len(audio), random)
+            recording = self._read_noise(self._noise_files[int(random.integers(len(self._noise_files)))])
+            noise = _excerpt(recording, len(audio), random)
         mixed = audio + _unit_power(noise) * _level(audio) * 10 ** (-self._condition["snr"] / 20)
         # Turned down as a whole if need be, since clipping would change the ratio.
         return np.rint(mixed * min(1, 32767 / max(1, np.abs(mixed).max()))).astype(np.int16)
@@ -83,17 +86,14 @@ class Disturbance:
     def _ring(self) -> list[tuple[int, str]]:
         return sorted((stable_hash("ring", self._seed, entry.id), entry.id) for entry in self._shards.readable())
 
-    @cached_property
-    def _recordings(self) -> list[np.ndarray]:
-        from avsrbench.media.audio import read_soundtrack  # decoding needs PyAV for nothing else
 
-        recordings = []
-        for path in self._noise_files:
-            sound = read_soundtrack(path)
-            if sound is None or not (samples := sound.samples.read()).any():
-                raise UserError(f"The noise file {path} has no sound.")
-            recordings.append(samples)
-        return recordings
+def read_noise(path: Path) -> np.ndarray:
+    from avsrbench.media.audio import read_soundtrack  # decoding needs PyAV for nothing else
+
+    sound = read_soundtrack(path)
+    if sound is None or not (samples := sound.samples.read()).any():
+        raise UserError(f"The noise file {path} has no sound.")
+    return samples
 
 
 def _excerpt(recording: np.ndarray, length: int, random: np.random.Generator) -> np.ndarray:

@@ -9,13 +9,12 @@ from pathlib import Path
 import av
 import numpy as np
 
-from avsrbench.media.container import Container
+from avsrbench.media.container import CLOCK_JUMP, LONGEST_GAP, Container
 from avsrbench.media.spool import Spool
 from avsrbench.records import FRAME_RATE, SAMPLE_RATE
 
 _SAMPLES_AT_ONCE = 1 << 16  # converting a codec's own small frames one by one takes four times as long
 _SLACK = 0.5 / FRAME_RATE  # timestamps are rounded, so a smaller step is no gap
-_LONGEST_GAP = 600 * SAMPLE_RATE  # a larger step is a new clock, not silence
 
 
 @dataclass(frozen=True)
@@ -47,8 +46,9 @@ def read_soundtrack(path: Path) -> Soundtrack | None:
             if start is None:
                 clock, start = time * SAMPLE_RATE, time - container.start
             gap = round(time * SAMPLE_RATE - clock) - len(samples)
-            if not -SAMPLE_RATE < gap < _LONGEST_GAP:
+            if not -1 < gap / SAMPLE_RATE < LONGEST_GAP:
                 clock, gap = clock + gap, 0
+                container.damage = CLOCK_JUMP
             samples.append_zeros(gap)
             for chunk in _resampled(run):
                 samples.append(chunk[max(0, -gap) :])

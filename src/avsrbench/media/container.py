@@ -10,6 +10,9 @@ from av.container import InputContainer
 
 from avsrbench.errors import UserError
 
+LONGEST_GAP = 600  # seconds; a larger step in the timestamps is a new clock, not silence or a still picture
+CLOCK_JUMP = "its timestamps jump"
+
 
 class UnreadableError(UserError):
     """One clip cannot be used. The others can."""

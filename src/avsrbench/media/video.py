@@ -10,13 +10,12 @@ from pathlib import Path
 import av
 from av.stream import Disposition
 
-from avsrbench.media.container import Container, UnreadableError
+from avsrbench.media.container import CLOCK_JUMP, LONGEST_GAP, Container, UnreadableError
 from avsrbench.media.picture import Picture
 from avsrbench.records import FRAME_RATE
 
 MAX_FRAME_PIXELS = 8192 * 4320
 _HALF_FRAME = 0.5 / FRAME_RATE
-_LONGEST_HOLD = 600  # seconds; a larger step in the timestamps is a new clock, not a still picture
 _MISSING_END = 0.5  # seconds by which an intact file's header and its frames may disagree
 
 
@@ -81,8 +80,9 @@ class VideoReader(Container):
             expected = previous.end if previous else 0.0
             stamp = frame.best_effort_timestamp
             start = expected if stamp is None else stamp * tick - clock
-            if previous and not -1 < start - previous.start < max(0, self._wanted - previous.start) + _LONGEST_HOLD:
+            if previous and not -1 < start - previous.start < max(0, self._wanted - previous.start) + LONGEST_GAP:
                 clock, start = clock + start - expected, expected
+                self.damage = CLOCK_JUMP
             length = frame.duration * tick if frame.duration else 1 / self.frame_rate
             previous = _Shown(Picture(frame, self.frames_read, aspect), start, start + length)
             self.frames_read += 1

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from avsrbench import training
-from avsrbench.config.conditions import draws_on_corpus
+from avsrbench.config.conditions import draws_on_corpus, noise_files
 from avsrbench.crops.shards import Entry, Shards
-from avsrbench.decoding.conditions import Disturbance
+from avsrbench.decoding.conditions import read_noise
 from avsrbench.errors import UserError
 from avsrbench.manifests import read_manifest
 from avsrbench.preflight.models import files_at_hand
@@ -16,8 +16,8 @@ from avsrbench.preflight.survey import MISTAKES, Finding, Survey, counted, fault
 from avsrbench.reporting.catalog import Run
 from avsrbench.scoring.files import read_transcripts
 from avsrbench.scoring.score import score_imported
+from avsrbench.workflow.overlap import clip_keys, refuse_seen
 from avsrbench.workflow.steps.exports import ExportTokenizer
-from avsrbench.workflow.steps.models import Decode, _keys, _refuse_seen
 
 
 def check_overlap(survey: Survey) -> Iterator[Finding]:
@@ -29,7 +29,7 @@ def check_overlap(survey: Survey) -> Iterator[Finding]:
         apart = []
         for corpus in filter(survey.rows.__contains__, model.stated.get("corpora", survey.config.corpora)):
             try:
-                _refuse_seen(name, corpus, [id for id, keys in _clip_keys(survey, corpus).items() if keys & seen])
+                refuse_seen(name, corpus, [id for id, keys in _keys_by_id(survey, corpus).items() if keys & seen])
                 apart.append(corpus)
             except UserError as error:
                 survey.faulty_runs.update(survey.decoded_runs(model=name, corpus=corpus))
@@ -41,7 +41,7 @@ def check_overlap(survey: Survey) -> Iterator[Finding]:
 def _seen_in_training(survey: Survey, name: str) -> set[str]:
     model = survey.config.models[name]
     if corpus := model.training_corpus:
-        return set().union(*_clip_keys(survey, corpus).values()) if corpus in survey.rows else set()
+        return set().union(*_keys_by_id(survey, corpus).values()) if corpus in survey.rows else set()
     try:
         checkpoints = [files_at_hand(survey, name, modality)[0].get("checkpoint") for modality in model.variants]
         return set().union(*(training.trained_on(path) for path in checkpoints if path and path.is_file()))
@@ -49,13 +49,13 @@ def _seen_in_training(survey: Survey, name: str) -> set[str]:
         return set()
 
 
-def _clip_keys(survey: Survey, corpus: str) -> dict[str, set[str]]:
+def _keys_by_id(survey: Survey, corpus: str) -> dict[str, set[str]]:
     """A clip is known by its file and its published id; and once it is cropped, by its content."""
     plan = survey.plan
     with Shards(path for path in plan.shard_files(corpus) if path.exists()) as shards:
         return {
             item.id: {f"{item.video.absolute()}@{item.span}"}
-            | set(filter(None, _keys(plan, corpus, shards.entries.get(item.id) or Entry(item.id, {}))))
+            | set(filter(None, clip_keys(plan, corpus, shards.entries.get(item.id) or Entry(item.id, {}))))
             for item in plan.utterances(corpus)
             if not item.excluded
         }
@@ -111,15 +111,10 @@ def _check_condition(survey: Survey, subject: str, runs: list[Run]) -> Finding:
     for corpus in dict.fromkeys(run.corpus for run in runs if draws_on_corpus(survey.plan.effect(run))):
         if corpus in survey.rows and len({row["text"] for row in survey.rows[corpus] if not row["excluded"]}) < 2:
             raise UserError(f"It draws on clips with other words, and {corpus} has only one sentence.")
-    noisy = {survey.plan.effect(run).get("noise"): run for run in runs}
-    files = sum(_read_noise(survey, run) for run in noisy.values())
-    return Finding("ok", subject, f"{counted(files, 'noise file')} with sound" if files else "needs no files")
-
-
-def _read_noise(survey: Survey, run: Run) -> int:
-    """As decoding will. Returns the number of files."""
-    files = Decode(survey.plan, run.corpus, run.model, "ao", run.condition, shard="")._noise_files()
-    return sum(len(Disturbance({}, Shards([]), {}, [file])._recordings) for file in files)
+    files = {path for run in runs for path in noise_files(survey.plan.effect(run))}
+    for path in sorted(files):
+        read_noise(path)
+    return Finding("ok", subject, f"{counted(len(files), 'noise file')} with sound" if files else "needs no files")
 
 
 def check_exports(survey: Survey) -> Iterator[Finding]:

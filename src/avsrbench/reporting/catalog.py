@@ -37,10 +37,9 @@ class Catalog:
             return [self._manifest(corpus) for corpus in self._corpora(selector) or self.corpora]
         model = self._model(selector)
         offered = sorted({run.modality for run in self.scores if run.model == model})
-        modality: str | None = selector.get("modality") or (offered[0] if len(offered) == 1 else None)
-        label = self.models[model]["label"]
-        if modality is None:
-            raise UserError(f"A table's cell names no modality, and {label} has several. Add `modality` to it.")
+        if "modality" not in selector and len(offered) != 1:
+            raise UserError(f"A table's cell names no modality, and {model} has several. Add `modality` to it.")
+        modality = selector.get("modality") or offered[0]
         if modality not in offered:
             raise NotAvailableError("the model is not run in this modality")
         runs = [Run(corpus, model, modality, selector.get("condition", CLEAN)) for corpus in self.corpora]

@@ -21,7 +21,7 @@ from avsrbench.networks.checkpoints import (
 from avsrbench.recognizers.auto_avsr.network import LanguageModel, Network
 from avsrbench.recognizers.auto_avsr.sizes import Sizes
 from avsrbench.records import Modality
-from avsrbench.textfiles import read_text
+from avsrbench.units import read_units
 
 _HEAD_WIDTH = 64  # of the language model, whose weights do not show it
 
@@ -108,16 +108,11 @@ def load_language_model(path: Path, vocabulary: int, device: str, dtype: torch.d
 
 
 def read_token_list(path: Path, vocabulary: int) -> list[str]:
-    """The text of each token, from lines of `piece id`. The blank and the end mark are not listed, and have none."""
-    try:
-        lines = [line.split() for line in read_text(path).splitlines() if line.strip()]
-    except UserError:  # most likely the SentencePiece model, whose ids are different
-        lines = []
-    if not lines or any(line[1:] != [str(number)] for number, line in enumerate(lines, 1)):
-        raise UserError(f"{path} is not a token list like unigram5000_units.txt: lines of `piece id`, from id 1.")
-    if len(lines) + 2 != vocabulary:
-        raise UserError(f"{path} lists {len(lines)} tokens, but the checkpoint was trained with {vocabulary - 2}.")
-    return ["", *(piece for piece, _ in lines), ""]
+    """The text of each token. The blank and the end mark have none."""
+    pieces = read_units(path).values()
+    if len(pieces) + 2 != vocabulary:
+        raise UserError(f"{path} lists {len(pieces)} tokens, but the checkpoint was trained with {vocabulary - 2}.")
+    return ["", *pieces, ""]
 
 
 def _modality(weights: Weights) -> Modality:

@@ -2,16 +2,15 @@
 
 import json
 import shutil
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from avsrbench import training
-from avsrbench.config.conditions import draws_on_corpus, noise_path
+from avsrbench.config.conditions import draws_on_corpus, noise_files
 from avsrbench.downloads import is_remote
-from avsrbench.errors import UserError, some_of
+from avsrbench.errors import UserError
 from avsrbench.manifests import read_manifest
 from avsrbench.provenance import Draft, Recipe, digest, files_in, sha256, source_hash, stamp
 from avsrbench.recognizers import family_named, load_recognizer, obtain_files
@@ -19,15 +18,12 @@ from avsrbench.records import FRAME_RATE, Modality
 from avsrbench.reporting.catalog import Run
 from avsrbench.scoring.text import normalise
 from avsrbench.textfiles import check_format, read_text, write_json
+from avsrbench.workflow.overlap import clip_keys, refuse_seen, refuse_shared_files
 from avsrbench.workflow.plan import Plan
 from avsrbench.workflow.steps.base import Step
 from avsrbench.workflow.steps.corpora import text_stamp
 
-if TYPE_CHECKING:
-    from avsrbench.crops.shards import Entry
-
 FILES_FORMAT = {"format": "avsrbench model files", "version": 1}
-_NOISE_SUFFIXES = (".wav", ".flac", ".mp3", ".ogg", ".opus", ".m4a")
 
 
 @dataclass
@@ -41,7 +37,7 @@ class Train(Step):
         model = self.config.models[self.model]
         assert model.training and model.training_corpus
         for corpus in model.stated.get("corpora", self.config.corpora):
-            _refuse_shared_files(self.plan, self.model, corpus)
+            refuse_shared_files(self.plan, self.model, corpus)
         return Recipe(
             "train",
             training.TRAINING_VERSION,
@@ -64,7 +60,7 @@ class Train(Step):
                     item.id,
                     normalise(item.text, spell_digits),
                     max(1, round(entry.seconds(self.modality) * FRAME_RATE)),
-                    _keys(self.plan, corpus, entry),
+                    clip_keys(self.plan, corpus, entry),
                     partial(shards.clip, item.id, self.modality),
                 )
                 for item in self.plan.utterances(corpus)
@@ -171,7 +167,7 @@ class Decode(Step):
             | ({"condition": effect, "condition_code": source_hash("decoding/conditions.py")} if effect else {}),
             [self.paths.model_files(self.model, self.modality), *self._shards(), *[manifest] * draws_on_corpus(effect)],
             [self._output()],
-            raw_stamp=[stamp(path) for path in self._noise_files()],
+            raw_stamp=[stamp(path) for path in noise_files(self._effect())],
             after=[manifest] * (not draws_on_corpus(effect)),  # it stops the run if the corpus is unusable
         )
 
@@ -197,17 +193,19 @@ class Decode(Step):
             entries = sorted(own.readable(), key=lambda entry: (-entry.seconds(self.modality), entry.id))
         if "checkpoint" in paths:
             seen = training.trained_on(Path(paths["checkpoint"]))
-            _refuse_seen(self.model, self.corpus, [e.id for e in entries if seen & {*_keys(self.plan, self.corpus, e)}])
+            refuse_seen(
+                self.model, self.corpus, [e.id for e in entries if seen & {*clip_keys(self.plan, self.corpus, e)}]
+            )
         manifest = read_manifest(self.paths.manifest(self.corpus)) if draws_on_corpus(self._effect()) else []
         with Shards(self._shards()) as shards:
             clips = Disturbance(
-                self._effect(), shards, {row["id"]: row["text"] for row in manifest}, self._noise_files()
+                self._effect(), shards, {row["id"]: row["text"] for row in manifest}, noise_files(self._effect())
             )
             ids = [entry.id for entry in entries if entry.has(self.modality)]
             runs, found = decoder(ids, partial(clips.clip, modality=self.modality))
         rows = [{"id": id, **found.get(id, {"excluded": "it has no sound"})} for id in sorted(e.id for e in entries)]
         write_hypotheses(draft.path, runs, rows)
-        draft.sources = {str(path): sha256(path) for path in self._noise_files()}
+        draft.sources = {str(path): sha256(path) for path in noise_files(self._effect())}
         draft.facts = {"clips": len(ids), "decoded": decoder.decoded}
 
     def _output(self) -> Path:
@@ -221,45 +219,9 @@ class Decode(Step):
             return self.plan.shard_files(self.corpus)
         return [self.paths.shard(self.corpus, self.shard)]
 
-    def _noise_files(self) -> list[Path]:
-        if (path := noise_path(self._effect())) is None:
-            return []
-        found = (
-            [path] if path.is_file() else [file for file in files_in(path) if file.suffix.lower() in _NOISE_SUFFIXES]
-        )
-        if not found:
-            raise UserError(f"conditions: the noise '{path}' is not white, babble, a sound file or a folder of them.")
-        return found
-
 
 def model_sources(plan: Plan, name: str, modality: Modality) -> dict[str, str]:
     """The sources of a model's files, with a trained model's checkpoint in the results folder."""
     model = plan.config.models[name]
     trained = {"checkpoint": str(plan.paths.trained(name, modality)[0])} if model.training else {}
     return {**model.variants[modality].sources, **trained}
-
-
-def _keys(plan: Plan, corpus: str, entry: "Entry") -> tuple[str, ...]:
-    """A clip is known by its content, and in a published corpus also by its id, which survives re-encoding."""
-    source = plan.config.corpus(corpus)
-    published = source.corpus.format != "folder" and source.generate is None
-    return (entry.origin, f"{source.corpus.format}:{entry.id}") if published else (entry.origin,)
-
-
-def _refuse_shared_files(plan: Plan, model: str, corpus: str) -> None:
-    """Before a training is spent on it. Copies under other names are caught when decoding, by their content."""
-    names = plan.config.models[model].training_corpus or "", corpus
-    if not any(plan.config.corpus(name).supplied for name in names):
-        trained, scored = (
-            plan.once(("clips", name), lambda: {(str(u.video), u.span): u.id for u in plan.utterances(name)})  # noqa: B023
-            for name in names
-        )
-        _refuse_seen(model, corpus, [id for clip, id in scored.items() if clip in trained])
-
-
-def _refuse_seen(model: str, corpus: str, ids: Collection[str]) -> None:
-    if ids:
-        raise UserError(
-            f"{model} is trained on {len(ids)} of the clips of {corpus} ({some_of(ids, 3)}), so it cannot be scored on "
-            "them. Give the training and the corpus `ids` that do not overlap, or limit the model's `corpora`."
-        )
