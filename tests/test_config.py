@@ -32,6 +32,7 @@ def test_the_demo_fills_every_table_and_figure():
         ("modles: {}", "unknown key 'modles'. Did you mean 'models'"),
         ("corpora: {grid: {rot: x}}", "corpora.grid: unknown key 'rot'. Did you mean 'root'"),
         ("corpora: {grid: {root: x, sample: many}}", "corpora.grid.sample: 'many' is not of type"),
+        ("max_faceless: 1e-2", "max_faceless: YAML reads '1e-2' as text"),
         ("corpora: {grid: {}}", "name either a `root`"),
         ("corpora: {grid: {root: x, generate: {}}}", "name either a `root`"),
         ("corpora: {ours: {root: x}}", "add `format: folder`"),

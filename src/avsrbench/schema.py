@@ -1,5 +1,6 @@
 """Checks settings against JSON Schema, and words the first mistake for a person."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,6 +10,8 @@ from jsonschema.exceptions import best_match
 from avsrbench.errors import UserError, unknown
 
 Schema = Mapping[str, Any]
+
+_NUMBER = re.compile(r"[-+]?[\d.]+(e[-+]?\d+)?", re.IGNORECASE)
 
 
 def validate(value: object, schema: Schema, where: str) -> None:
@@ -34,4 +37,6 @@ def _explain(error: ValidationError) -> str:
         return unknown("key", next(key for key in instance if key not in known), known)
     if error.validator == "pattern" and "description" in schema:
         return f"'{instance}' is not {schema['description']}"
+    if error.validator == "type" and isinstance(instance, str) and _NUMBER.fullmatch(instance):
+        return f"YAML reads '{instance}' as text. Write a number without quotes or exponent, such as 0.001."
     return error.message

@@ -55,8 +55,12 @@ def test_ids_may_come_in_any_order_and_without_text(score):
     assert score("utt2\nutt1 a b\n", "utt1 a c\nutt2 d e f\n") == (4, 5)
 
 
+def test_plain_numbers_and_reordered_names_are_ids(score):
+    assert score("1 a b\n2 c\n", "1 a x\n2 c\n") == score("ann a b\nbob c\n", "bob c\nann a x\n") == (1, 3)
+
+
 def test_the_layout_can_be_stated(score):
-    assert score("ann a b\nbob c\n", "bob c\nann a x\n", "--layout", "ids") == (1, 3)
+    assert score("ann a b\nbob c\n", "ann a x\nbob c\n", "--layout", "ids") == (1, 3)
     assert score("r2 a\n", "r2 b\n", "--layout", "lines") == (1, 2)
 
 

@@ -81,6 +81,9 @@ def _have_ids(path: Path, lines: list[str], reference_lines: list[str] | None) -
     like_ids = [bool(_LOOKS_LIKE_ID.fullmatch(first)) for first in wanted]
     if wanted and (all(like_ids) or all("\t" in line for line in filled[0])):
         return True
+    numbered, reordered = all(map(str.isdecimal, wanted)), wanted != found and set(wanted) == set(found)
+    if len(set(wanted)) == len(wanted) > 1 and (numbered or reordered):
+        return True
     if len(wanted) > 3 and (sum(like_ids) > len(wanted) / 2 or (len(set(wanted)) == len(wanted) > 20)):
         raise UserError(f"Cannot tell whether the lines of {path} start with ids. Set the layout to `ids` or `lines`.")
     if found and all(_LOOKS_LIKE_ID.fullmatch(first) for first in found) and len(found) > 3:
