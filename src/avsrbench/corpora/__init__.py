@@ -1,6 +1,7 @@
 """Corpus readers. Each is one module that defines `FORMAT`."""
 
 import importlib
+import os
 import pkgutil
 from collections import Counter
 from collections.abc import Mapping
@@ -54,7 +55,11 @@ class Corpus:
             found = [replace(item, cropped=True) for item in found]
         if self.landmarks is not None:
             found = with_landmarks(found, self.landmarks)
-        return sorted(found, key=lambda item: item.id)
+        return sorted(map(self._without_root, found), key=lambda item: item.id)
+
+    def _without_root(self, item: Utterance) -> Utterance:
+        """A reason is printed in tables, which must not depend on where the corpus lies."""
+        return replace(item, excluded=item.excluded.replace(f"{self.root}{os.sep}", "")) if item.excluded else item
 
     def _listed(self, found: list[Utterance], ids: Path | tuple[str, ...]) -> list[Utterance]:
         lines = read_text(ids).splitlines() if isinstance(ids, Path) else ids
