@@ -30,7 +30,7 @@ rule all_tables:
 
 
 rule downloads:
-    """Everything that needs the network. All other rules run offline."""
+    """Everything that `all_tables` needs from the network. The rest of it runs offline."""
     input:
         jobs.downloads,
     localrule: True

@@ -1,6 +1,6 @@
 # The libraries for `--sdm conda`. avsrbench itself comes from the installation that runs Snakemake.
 # `make constraints` writes the list below from constraints.txt, and a test fails if they differ.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.11
   - pip

@@ -49,6 +49,12 @@ def test_gpus_are_those_that_cuda_would_see(monkeypatch, tmp_path, listed, gpus)
     assert visible_gpus() == gpus
 
 
+def test_the_paper_takes_a_few_hundred_cluster_jobs():
+    plan = Plan(load_config(PROJECT / "config" / "paper.yaml"))
+    corpora = [*plan.config.corpora, *(run.corpus for run in plan.catalog.scores)]  # once to crop, and for each decode
+    assert 100 < sum(len(plan.shard_names(corpus)) for corpus in corpora) < 500
+
+
 def test_decoding_asks_by_the_model_and_the_shard(tmp_path):
     plan = Plan(parse_config({**load_config(PROJECT / "config" / "paper.yaml").given, "results": str(tmp_path)}))
     for shard, size in (("small", 10**8), ("large", 10**9)):
