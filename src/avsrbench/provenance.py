@@ -36,6 +36,12 @@ _LIBRARIES = {
 }
 
 
+class SourceHash(str):
+    """Knows the modules that it stands for, so that an audit can name the one that changed."""
+
+    parts: dict[str, str]
+
+
 @dataclass(frozen=True)
 class Recipe:
     """Everything that decides a result. Equal recipes on equal inputs give equal outputs."""
@@ -80,20 +86,26 @@ def produce(recipe: Recipe, results: Path = Path()) -> Iterator[Draft]:
 
     started = time.perf_counter()
     inputs = {name(path): sha256(path) for path in recipe.inputs}
+    stamps = {name(path): size_and_time(path) for path in recipe.inputs}
+    hashed_code = [value.parts for value in (recipe.code, *recipe.settings.values()) if isinstance(value, SourceHash)]
     with ExitStack() as stack:
         paths = [stack.enter_context(atomic(output)) for output in recipe.outputs]
         draft = Draft(paths, digest(recipe.stage, recipe.code, recipe.settings, sorted(inputs.values())))
         yield draft
+        stamps |= {source: size_and_time(Path(draft.facts.get("root", ""), source)) for source in draft.sources}
         record = {
             **FORMAT,
             "stage": recipe.stage,
             "fingerprint": digest(draft.fingerprint, sorted(draft.sources.values())),
             "trigger": recipe.trigger,
             "code": recipe.code,
+            "code_files": {part: checksum for parts in hashed_code for part, checksum in parts.items()},
             "settings": recipe.settings,
             "inputs": inputs,
             "sources": draft.sources,
             "outputs": {name(output): sha256(path) for output, path in zip(recipe.outputs, draft.paths, strict=True)},
+            "stamps": stamps,
+            "folders": {"working": str(Path.cwd()), "results": str(results)},
             "facts": draft.facts,
             "finished": datetime.now(UTC).isoformat(timespec="seconds"),
             "seconds": round(time.perf_counter() - started, 3),
@@ -146,9 +158,25 @@ def read_record(output: Path) -> dict[str, Any]:
 def sha256(path: Path) -> str:
     """Of a file's bytes, or of the names and bytes of a folder's files."""
     if path.is_dir():
-        return digest({file.relative_to(path).as_posix(): sha256(file) for file in files_in(path)})
+        return folder_hash(path, sha256)
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def folder_hash(folder: Path, of_file: Callable[[Path], str]) -> str:
+    return digest({file.relative_to(folder).as_posix(): of_file(file) for file in files_in(folder)})
+
+
+def size_and_time(path: Path | str) -> str | None:
+    """Bytes and nanoseconds, by which an audit judges what is too large to hash. None for what is missing."""
+    try:
+        status = os.stat(path)  # noqa: PTH116 (a Path costs more than the call, and there is one for each clip)
+    except OSError:
+        return None
+    if not stat.S_ISDIR(status.st_mode):
+        return f"{status.st_size} {status.st_mtime_ns}"
+    files = [file.stat() for file in files_in(Path(path))]
+    return f"{sum(file.st_size for file in files)} {max((file.st_mtime_ns for file in files), default=0)}"
 
 
 def stamp(path: Path) -> object:
@@ -175,7 +203,11 @@ def digest(*values: object) -> str:
 def source_hash(*parts: str) -> str:
     """Of the named modules and sub-packages, so that a cheap stage reruns when its code changes."""
     paths = [PACKAGE / part for part in parts]
-    return digest([sha256(file) for path in paths for file in (sorted(path.rglob("*.py")) or [path])])[:16]
+    files = [file for path in paths for file in (sorted(path.rglob("*.py")) or [path])]
+    checksums = {file.relative_to(PACKAGE).as_posix(): sha256(file) for file in files}
+    whole = SourceHash(digest(list(checksums.values()))[:16])
+    whole.parts = checksums
+    return whole
 
 
 def environment() -> dict[str, Any]:
@@ -209,9 +241,16 @@ def _git_state() -> dict[str, Any]:
     if not (checkout / ".git").exists() or not shutil.which("git"):
         return {"commit": _installed_commit(), "uncommitted": []}
 
-    def git(*arguments: str) -> list[str]:
+    def git(*arguments: str) -> str:
         command = ["git", "--no-optional-locks", "-C", str(checkout), *arguments]
-        return subprocess.run(command, capture_output=True, text=True, check=False).stdout.splitlines()
+        return subprocess.run(command, capture_output=True, text=True, check=False).stdout
 
-    changed = git("status", "--porcelain", "--", "src", "rules", "Snakefile")
-    return {"commit": next(iter(git("rev-parse", "HEAD")), None), "uncommitted": [line[3:] for line in changed]}
+    status = git("status", "-z", "--no-renames", "--untracked-files=all", "--", "src", "rules", "Snakefile")
+    changed = [entry[3:] for entry in status.split("\0") if entry]
+    # With the commit, the changed files' content fixes the diff, and it covers files that git does not track yet.
+    content = {name: (checkout / name).is_file() and sha256(checkout / name) for name in changed}
+    return {
+        "commit": git("rev-parse", "HEAD").strip() or None,
+        "uncommitted": changed,
+        "uncommitted_hash": digest(content)[:16] if changed else None,
+    }

@@ -64,14 +64,18 @@ def origin_of(spec: Spec) -> str:
     return _first_origin(source["origin"] for source in sources_of(spec))
 
 
+def decimals_of(spec: Spec) -> int:
+    first = spec.get("difference", [spec])[0]
+    return 0 if "empty" in first or isinstance(first.get("value"), int) else MEASURES[first["measure"]].decimals
+
+
 def _first_origin(origins: Iterable[str]) -> str:
     return min(origins, key=ORIGINS.index)
 
 
 def _single(spec: Spec, sheets: Sheets) -> tuple[Cell, Counts | None]:
     if "value" in spec:
-        decimals = 0 if isinstance(spec["value"], int) else MEASURES[spec["measure"]].decimals
-        return Cell(spec["value"], spec["origin"], decimals=decimals), None
+        return Cell(spec["value"], spec["origin"], decimals=decimals_of(spec)), None
     rows, measure = select(spec, sheets), MEASURES[spec["measure"]]
     cell = Cell(
         origin=origin_of(spec),
