@@ -32,6 +32,7 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_Core_Memory
 SlurmdParameters=config_overrides
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
+MinJobAge=3600
 GresTypes=gpu
 NodeName=localhost CPUs=16 RealMemory=128000 Gres=gpu:a100:2
 PartitionName=other Nodes=localhost Default=YES State=UP
