@@ -25,4 +25,4 @@ def run(options: argparse.Namespace) -> None:
     # Snakemake looks for `--profile slurm` in the working folder, and not in profiles/.
     if not (link := options.folder / "slurm").exists():
         link.symlink_to(Path("profiles", "slurm"), target_is_directory=True)
-    print(f"In {options.folder.resolve()}, `avsrbench run all_tables` runs config/config.yaml, which starts as the demo.")
+    print(f"In {options.folder.resolve()}, `avsrbench run all_tables` runs config/config.yaml, at first the demo.")
