@@ -22,10 +22,11 @@ onstart:
 
 
 rule all_tables:
-    """Every table and figure that the config can fill, and the contact sheets."""
+    """Every table and figure that the config can fill, their LaTeX macros, and the contact sheets."""
     default_target: True
     input:
         jobs.all_tables,
+        paths.macros(),
     localrule: True
 
 
@@ -41,4 +42,5 @@ include: "rules/crops.smk"
 include: "rules/models.smk"
 include: "rules/decoding.smk"
 include: "rules/reporting.smk"
+include: "rules/audit.smk"
 include: "rules/exports.smk"

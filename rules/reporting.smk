@@ -20,7 +20,7 @@ rule table:
     input:
         jobs.inputs("table"),
     output:
-        paths.table("{name}"),
+        report(paths.table("{name}"), caption="captions/table.rst", category="Tables", subcategory="{name}"),
     log:
         paths.log("table", "{name}"),
     localrule: True
@@ -37,7 +37,7 @@ rule figure:
     input:
         jobs.inputs("figure"),
     output:
-        paths.figure("{name}"),
+        report(paths.figure("{name}"), caption="captions/figure.rst", category="Figures", subcategory="{name}"),
     log:
         paths.log("figure", "{name}"),
     localrule: True

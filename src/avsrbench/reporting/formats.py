@@ -45,14 +45,15 @@ _WIDEST_TEXT = 45  # characters; a column with longer text wraps
 
 
 def markdown(table: Table) -> str:
-    depth, text_columns = _stub_depth(table), _text_columns(table)
+    depth, text_columns = stub_depth(table), _text_columns(table)
     head = [*_padded(table.stub, depth), *(" ".join(column) for column in table.columns)]
     rule = [":--"] * depth + [":--" if is_text else "--:" for is_text in text_columns]
     lines = [list(map(markdown_text, head)), rule]
-    daggers = _needs_daggers(table)
-    for labels, cells in zip(_without_repeats(table.rows, depth), table.cells, strict=True):
+    daggers = needs_daggers(table)
+    for labels, cells in zip(without_repeats(table.rows, depth), table.cells, strict=True):
         values = [
-            f"{markdown_text(cell.printed + '*' * cell.marked)} {_interval(cell, daggers)}".rstrip() for cell in cells
+            f"{markdown_text(cell.printed + '*' * cell.marked)} {interval_text(cell, daggers)}".rstrip()
+            for cell in cells
         ]
         lines.append([*map(markdown_text, labels), *values])
     body = "\n".join(f"| {' | '.join(line)} |" for line in lines)
@@ -61,11 +62,11 @@ def markdown(table: Table) -> str:
 
 def latex(table: Table) -> str:
     """For \\input in a paper that loads booktabs, graphicx and longtable. It also compiles on its own."""
-    depth, daggers = _stub_depth(table), _needs_daggers(table)
+    depth, daggers = stub_depth(table), needs_daggers(table)
     alignment = "l" * depth + "".join(_latex_alignments(table))
     caption = rf"\caption{{{latex_text(table.caption)}}}\label{{tab:{table.name}}}"
     head, body = [r"\toprule", *_latex_head(table, depth), r"\midrule"], []
-    for number, (labels, cells) in enumerate(zip(_without_repeats(table.rows, depth), table.cells, strict=True)):
+    for number, (labels, cells) in enumerate(zip(without_repeats(table.rows, depth), table.cells, strict=True)):
         if number and depth > 1 and labels[0]:
             body.append(r"\addlinespace")
         body.append(_latex_row([*map(latex_text, labels), *(_latex_cell(cell, daggers) for cell in cells)]))
@@ -146,7 +147,7 @@ def _spreadsheet_text(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def _stub_depth(table: Table) -> int:
+def stub_depth(table: Table) -> int:
     return max(map(len, table.rows), default=max(1, len(table.stub)))
 
 
@@ -154,7 +155,7 @@ def _padded(labels: Sequence[str], depth: int) -> list[str]:
     return [*labels[:depth], *[""] * (depth - len(labels))]
 
 
-def _without_repeats(rows: Sequence[Sequence[str]], depth: int) -> Iterator[list[str]]:
+def without_repeats(rows: Sequence[Sequence[str]], depth: int) -> Iterator[list[str]]:
     """A group's label stands on its first row only."""
     for above, row in zip([[], *rows], rows, strict=False):
         yield _padded(["" if row[: n + 1] == above[: n + 1] else label for n, label in enumerate(row)], depth)
@@ -164,11 +165,11 @@ def _text_columns(table: Table) -> list[bool]:
     return [any(isinstance(row[index].value, str) for row in table.cells) for index in range(len(table.columns))]
 
 
-def _needs_daggers(table: Table) -> bool:
+def needs_daggers(table: Table) -> bool:
     return len({cell.interval.by_speaker for _, _, cell in table.keyed() if cell.interval}) > 1
 
 
-def _interval(cell: Cell, daggers: bool) -> str:
+def interval_text(cell: Cell, daggers: bool) -> str:
     return cell.printed_interval + "\N{DAGGER}" * bool(daggers and cell.interval and not cell.interval.by_speaker)
 
 
@@ -199,7 +200,7 @@ def _latex_cell(cell: Cell, daggers: bool) -> str:
     value = latex_text(cell.printed) + r"\rlap{$^*$}" * cell.marked
     if cell.interval is None:
         return value
-    below = latex_text(_interval(cell, daggers))
+    below = latex_text(interval_text(cell, daggers))
     return rf"\begin{{tabular}}[t]{{@{{}}c@{{}}}}{value}\\[-0.7ex]{{\scriptsize {below}}}\end{{tabular}}"
 
 

@@ -16,7 +16,7 @@ from avsrbench.reporting.catalog import NotAvailableError
 from avsrbench.reporting.cells import origin_of, select
 from avsrbench.reporting.figures import paper_figure
 from avsrbench.reporting.layout import Layout
-from avsrbench.reporting.selection import Sheets
+from avsrbench.reporting.selection import Sheets, may_be_shown
 from avsrbench.reporting.tables import ORIGIN_NOTES
 
 _ACROSS = 6
@@ -51,11 +51,10 @@ def _panels(
             continue
         with_faces = set(rows["id"][rows["method"] != "no face"])
         source = spec["sources"][0]
-        # Whatever the declaration says, a person who gave no consent to publishing is not shown.
         manifest = [
             row
             for row in read_manifest(sheets.results / source["file"])
-            if row["id"] in with_faces and str(row["attributes"].get("consent", True)).lower() in ("true", "yes", "1")
+            if row["id"] in with_faces and may_be_shown(row["attributes"])
         ]
         if manifest:
             row = min(manifest, key=lambda row: stable_hash(row["id"]))

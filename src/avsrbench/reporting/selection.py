@@ -30,17 +30,17 @@ class Selection:
     def __init__(self, sheets: Sheets, sources: Sequence[Mapping[str, str]], where: Mapping[str, Any]) -> None:
         self._corpora = [source["corpus"] for source in sources]
         self.sheets = [sheets[source["file"]] for source in sources]
-        self._expected = [_passing(sheet, where) for sheet in self.sheets]
-        self._scored = [mask & ~sheet["excluded"].astype(bool) for sheet, mask in self._with(self._expected)]
+        self.expected = [_passing(sheet, where) for sheet in self.sheets]
+        self._scored = [mask & ~sheet["excluded"].astype(bool) for sheet, mask in self._with(self.expected)]
         self.utterances = sum(int(mask.sum()) for mask in self._scored)
-        self.excluded = sum(int(mask.sum()) for mask in self._expected) - self.utterances
+        self.excluded = sum(int(mask.sum()) for mask in self.expected) - self.utterances
 
     def __getitem__(self, column: str) -> np.ndarray:
         """Over the utterances that are scored."""
         return np.concatenate([sheet[column][mask] for sheet, mask in self._with(self._scored)])
 
     def with_excluded(self, column: str) -> np.ndarray:
-        return np.concatenate([sheet[column][mask] for sheet, mask in self._with(self._expected)])
+        return np.concatenate([sheet[column][mask] for sheet, mask in self._with(self.expected)])
 
     def total(self, *columns: str) -> int:
         return sum(int(self[column].sum()) for column in columns)
@@ -59,6 +59,11 @@ class Selection:
 
     def _with(self, masks: list[np.ndarray]) -> list[tuple[Sheet, np.ndarray]]:
         return list(zip(self.sheets, masks, strict=True))
+
+
+def may_be_shown(attributes: Mapping[str, Any]) -> bool:
+    """A person who gave no consent to publishing appears in no picture and no clip."""
+    return str(attributes.get("consent", True)).lower() in ("true", "yes", "1")
 
 
 def _passing(sheet: Sheet, where: Mapping[str, Any]) -> np.ndarray:

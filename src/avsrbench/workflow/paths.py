@@ -71,6 +71,15 @@ class Paths:
         }[format]
         return [self.results / "exports" / corpus / f"{stem}.{suffix}" for suffix in (*suffixes, "jsonl")]
 
+    def macros(self) -> Path:
+        return self.results / "macros.tex"
+
+    def html_report(self) -> Path:
+        return self.results / "html_report"
+
+    def bundle(self) -> Path:
+        return self.results / "bundle.zip"
+
     def log(self, *parts: str) -> Path:
         return self.results.joinpath("logs", *parts[:-1], f"{parts[-1]}.log")
 

@@ -3,6 +3,7 @@
 A step imports its stage only when it runs, so that planning loads no video, model or plotting library.
 """
 
+from avsrbench.workflow.steps.audit import Bundle, HtmlReport, Macros
 from avsrbench.workflow.steps.base import Step
 from avsrbench.workflow.steps.corpora import ContactSheet, Crop, DownloadCorpus, FaceModels, Generate, Manifest, Speech
 from avsrbench.workflow.steps.exports import AutoAvsrList, AvHubertList, ExportMedia, ExportTokenizer, LlamaAvsrList
@@ -23,6 +24,9 @@ STEPS: dict[str, type[Step]] = {
     "score": Score,
     "table": Table,
     "figure": Figure,
+    "macros": Macros,
+    "html_report": HtmlReport,
+    "bundle": Bundle,
     "export_tokenizer": ExportTokenizer,
     "export_media": ExportMedia,
     "auto_avsr_list": AutoAvsrList,

@@ -1,0 +1,71 @@
+"""Score every hypothesis again, compute every cell again, and hash every file behind them.
+
+Exits with 1 if anything differs or is stale, and names each file with the cells that it affects.
+"""
+
+import argparse
+import json
+import sys
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from avsrbench.audit.opening import add_results_arguments, open_results
+from avsrbench.errors import some_of
+
+if TYPE_CHECKING:
+    from avsrbench.audit.verification import Verification
+
+FORMAT = {"format": "avsrbench verification", "version": 1}
+_SHOWN = 40
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_results_arguments(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    from avsrbench.audit.verification import Verification
+
+    with open_results(options.configfile, options.results) as results:
+        report(Verification(results), options.json, None if options.all else _SHOWN)
+
+
+def report(verification: "Verification", as_json: bool = False, shown: int | None = _SHOWN) -> None:
+    """Exits with 1 if there is a fault."""
+    from avsrbench.audit.hashing import NOT_CHECKED, REHASHED
+
+    how, faults = verification.checker.hasher.how, verification.faults
+    counts = {"tables": len(verification.rebuilt), "cells": len(verification.recomputed), "files": len(how[REHASHED])}
+    affected = {address for cells in faults.values() for address in cells}
+    if as_json:
+        found = [
+            {**asdict(finding), "cells": [{**cell._asdict(), "change": verification.change(cell)} for cell in cells]}
+            for finding, cells in faults.items()
+        ]
+        print(json.dumps({**FORMAT, "ok": not faults, **counts, "faults": found, "not_checked": [*how[NOT_CHECKED]]}))
+    else:
+        # Edited files come first, since they explain the rest.
+        for finding in sorted(faults, key=lambda finding: finding.kind in ("code", "config"))[:shown]:
+            changes = {address: verification.change(address) for address in faults[finding]}
+            lines = [
+                f"{cell}: {changes[cell]}".removesuffix(": ") for cell in sorted(changes, key=lambda c: not changes[c])
+            ]
+            print(f"{finding}\n  {some_of(lines, shown or len(lines), chr(10) + '  ') or 'no cell is affected'}")
+        if shown and len(faults) > shown:
+            print(f"and {len(faults) - shown:,} more faults; --all prints them")
+        if unchecked := how[NOT_CHECKED]:
+            print(
+                f"Not checked, since a bundle holds only their hashes: {len(unchecked):,} raw files, crops, "
+                f"checkpoints and pictures ({some_of(unchecked, 3 if shown else len(unchecked))}).\n"
+                "So this shows that the tables follow from the hypotheses, not that the models gave those hypotheses."
+            )
+        elif verification.results.config is None:
+            print("No config was given, so settings were not compared with one.")
+        print(
+            "Computed {cells:,} cells of {tables} tables and figures again, and hashed {files:,} files.".format(
+                **counts
+            )
+        )
+        print(f"FAILED. Faults: {len(faults):,}. Cells affected: {len(affected):,}." if faults else "OK: all agree.")
+    if faults:
+        sys.exit(1)
