@@ -159,4 +159,5 @@ if __name__ == "__main__":
         folder = options.folder or Path(temporary)
         folder.mkdir(exist_ok=True)
         os.chdir(folder)
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
         main(options.more)

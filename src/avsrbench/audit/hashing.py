@@ -13,7 +13,7 @@ State = Literal["same", "changed", "gone", "touched"]
 REHASHED, BY_STAMP, NOT_CHECKED = "rehashed", "judged by size and time", "not checked"
 
 # What a quick check may hash. A file costs at least _OPENING, since many small reads are slow too.
-_SMALL, _SMALL_IN_ALL, _OPENING = 16 << 20, 48 << 20, 64 << 10
+_SMALL, _SMALL_IN_ALL, _OPENING = 16 << 20, 48 << 20, 256 << 10
 _TOUCHED_IN_ALL = 1 << 30
 _READERS = 8
 

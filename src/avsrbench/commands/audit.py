@@ -11,6 +11,7 @@ import argparse
 import json
 
 from avsrbench.audit.opening import add_results_arguments, open_results
+from avsrbench.scoring.memory import collector_paused
 
 _SHOWN = 3  # of each long list
 _AUDITED = 3  # of the different computations that print the same number
@@ -24,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_results_arguments(parser)
 
 
+@collector_paused()
 def run(options: argparse.Namespace) -> None:
     from avsrbench.audit.cell import FORMAT, Auditor, audit_text, checked_text, summary
     from avsrbench.audit.lookup import as_number, cell_named, cells_printing

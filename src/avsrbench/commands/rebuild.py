@@ -8,6 +8,7 @@ from pathlib import Path
 
 from avsrbench.commands.verify import report
 from avsrbench.errors import UserError
+from avsrbench.scoring.memory import collector_paused
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, metavar="DIR", help="a new folder (default: the bundle's name)")
 
 
+@collector_paused()
 def run(options: argparse.Namespace) -> None:
     from avsrbench.audit.bundle import unpack
     from avsrbench.audit.results import Results

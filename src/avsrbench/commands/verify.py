@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from avsrbench.audit.opening import add_results_arguments, open_results
 from avsrbench.errors import some_of
+from avsrbench.scoring.memory import collector_paused
 
 if TYPE_CHECKING:
     from avsrbench.audit.verification import Verification
@@ -23,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_results_arguments(parser)
 
 
+@collector_paused()
 def run(options: argparse.Namespace) -> None:
     from avsrbench.audit.verification import Verification
 

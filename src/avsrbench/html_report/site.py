@@ -16,11 +16,13 @@ from avsrbench.reporting.layout import sources_of
 from avsrbench.reporting.selection import Sheets
 from avsrbench.reporting.stored import Address, spec_at
 from avsrbench.reporting.tables import Table, fill
+from avsrbench.scoring.memory import collector_paused
 
 _PAGE = Path(__file__).with_name("page")
 _ROWS_SHOWN = 400  # a table may list thousands of clips
 
 
+@collector_paused()
 def write_report(results: Results, files: Sequence[str], folder: Path) -> None:
     """`files` are the CSV files of the tables and figures, in the order of the page."""
     for name in ("data", "clips", "files"):

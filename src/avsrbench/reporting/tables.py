@@ -11,6 +11,7 @@ from avsrbench.reporting.cells import DASH, ORIGINS, Cell, compute, origin_of, s
 from avsrbench.reporting.layout import Layout, Spec, sources_of
 from avsrbench.reporting.selection import Sheets
 from avsrbench.scoring.intervals import FEWEST_GROUPS
+from avsrbench.scoring.memory import collector_paused
 
 ORIGIN_NOTES = {
     "synthetic": "synthetic (generated faces and voices, which say nothing about real speech)",
@@ -46,6 +47,7 @@ def key(labels: list[str]) -> str:
     return " / ".join(labels)
 
 
+@collector_paused()
 def fill(layout: Layout, sheets: Sheets) -> Table:
     rows, columns = layout["rows"], layout["columns"]
     if "examples" in layout or "list" in layout:

@@ -26,17 +26,28 @@ def count_errors(references: Sequence[str], hypotheses: Sequence[str]) -> dict[s
 
 def edit_scripts(references: Sequence[str], hypotheses: Sequence[str]) -> list[str]:
     """For each pair, a letter for each step of its alignment: = for a match, or S, D or I."""
-    pairs = list(zip(references, hypotheses, strict=True))
-    scripts = {pair: "=" * len(pair[0].split()) for pair in pairs}
-    wrong = [pair for pair in scripts if pair[0] != pair[1]]
-    for first in range(0, len(wrong), _PAIRS_AT_ONCE):
-        chunk = wrong[first : first + _PAIRS_AT_ONCE]
-        for pair, alignment in zip(chunk, align(chunk), strict=True):
-            scripts[pair] = "".join(
-                _LETTERS[run.type] * max(run.ref_end_idx - run.ref_start_idx, run.hyp_end_idx - run.hyp_start_idx)
-                for run in alignment
-            )
-    return [scripts[pair] for pair in pairs]
+    shapes = list(map(_shape, references, hypotheses))
+    examples = dict(zip(shapes, zip(references, hypotheses, strict=True), strict=True))
+    pairs = list(examples.values())
+    scripts: list[str] = []
+    for first in range(0, len(pairs), _PAIRS_AT_ONCE):
+        scripts += map(_script, align(pairs[first : first + _PAIRS_AT_ONCE]))
+    script_of = dict(zip(examples, scripts, strict=True))
+    return [script_of[shape] for shape in shapes]
+
+
+def _shape(reference: str, hypothesis: str) -> tuple[int | None, ...]:
+    """Which words are equal, which is all that an alignment depends on. Short sentences have few shapes."""
+    words = reference.split()
+    places = {word: place for place, word in enumerate(words)}
+    return len(words), *map(places.get, words + hypothesis.split())
+
+
+def _script(alignment: list[jiwer.AlignmentChunk]) -> str:
+    return "".join(
+        _LETTERS[run.type] * max(run.ref_end_idx - run.ref_start_idx, run.hyp_end_idx - run.hyp_start_idx)
+        for run in alignment
+    )
 
 
 def align(pairs: Sequence[tuple[str, str]]) -> list[list[jiwer.AlignmentChunk]]:

@@ -8,12 +8,14 @@ from avsrbench.decoding.hypotheses import read_hypotheses
 from avsrbench.errors import UserError
 from avsrbench.scoring.counts import count_errors
 from avsrbench.scoring.files import Transcripts, check_same_ids, speaker_of
+from avsrbench.scoring.memory import collector_paused
 from avsrbench.scoring.sheets import Sheet
 from avsrbench.scoring.text import normalise
 
 Rows = Sequence[Mapping[str, Any]]
 
 
+@collector_paused()
 def score_decoded(manifest: Rows, paths: Sequence[Path], spell_digits: bool) -> Sheet:
     runs = []
     hypotheses: dict[str, Mapping[str, Any]] = {}
@@ -27,6 +29,7 @@ def score_decoded(manifest: Rows, paths: Sequence[Path], spell_digits: bool) -> 
     return sheet
 
 
+@collector_paused()
 def score_imported(
     path: Path, found: Transcripts, spell_digits: bool, manifest: Rows | None = None, unused: Collection[str] = ()
 ) -> Sheet:
