@@ -1,5 +1,6 @@
 """Any sound becomes 16 kHz mono, placed by its timestamps."""
 
+import gc
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -53,6 +54,7 @@ def read_soundtrack(path: Path) -> Soundtrack | None:
             for chunk in _resampled(run):
                 samples.append(chunk[max(0, -gap) :])
                 gap += len(chunk)
+            gc.collect(1)  # a spent resampler holds half a megabyte in a reference cycle
         return None if start is None else Soundtrack(samples, start, container.damage)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import av
 from av.container import InputContainer
+from av.stream import Discard
 
 from avsrbench.errors import UserError
 
@@ -37,6 +38,9 @@ class Container:
         self.file.close()
 
     def packets(self, stream: Any) -> Iterator[av.Packet]:
+        for other in self.file.streams:
+            if other.index != stream.index:
+                other.discard = Discard.all  # so that they are not even parsed
         try:
             yield from (packet for packet in self.file.demux(stream) if packet.size)
         except av.FFmpegError:
