@@ -22,7 +22,7 @@ def built(tmp_path_factory):
     """The checkpoint of its model is a program. The imports have absolute paths, as names and as ids."""
     folder = tmp_path_factory.mktemp("built")
     outside = tmp_path_factory.mktemp("alice home")
-    ids = [f"/home/alice/lrs2/video{n}/00001" for n in range(2)]
+    ids = [f"/home/alice{n}/00001" for n in range(2)]
     said = {"utt_id": ids, "ref": ["a b c d e", "f and/or g"], "hypo": ["a b x d e", "f and/or"]}
     (outside / "hypo.json").write_text(json.dumps(said))
     write_grid(folder / "grid", talkers=2, codes=CODES[:2])

@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import subprocess
@@ -9,6 +10,7 @@ import pytest
 from avsrbench.audit import hashing, today
 from avsrbench.provenance import sha256
 from tests.audit.edits import UTTERANCE, correct_hypothesis, reconfigure, replace
+from tests.support.projects import build
 
 pytestmark = pytest.mark.usefixtures("project")
 CELL = ("audit", "grid", "--row", "guess", "--column", "vo")
@@ -109,3 +111,22 @@ for arguments in (["audit", "22.22"], ["verify"], ["diff", "results"]):
     main([*arguments, "--configfile", "config.yaml"])
 sys.exit("torch" in sys.modules)"""
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_a_large_corpus_is_listed_again_only_after_a_change(command, monkeypatch):
+    monkeypatch.setattr(today, "_QUICKLY_LISTED", 0)
+    Path("results/configs").mkdir(exist_ok=True)
+    Path("results/configs/run.json").write_text(json.dumps(reconfigure(lambda config: None)))
+    assert command(*CELL, "--json")[1]["checked"]["not_listed"] == ["grid"]
+    shutil.copy(f"grid/{UTTERANCE}.mp4", "grid/s1/swwz9s.mp4")
+    os.utime("grid/s1", (2**32, 2**32))
+    assert "adds raw files" in command(*CELL)[1]
+    os.utime("grid/s1", (0, 0))
+    reconfigure(lambda config: config["corpora"]["grid"].update(sample=3))
+    assert "leaves out raw files" in command(*CELL)[1]
+
+
+def test_the_slurm_job_is_shown(command, monkeypatch):
+    monkeypatch.setenv("SLURM_JOB_ID", "4711")
+    build(reconfigure(lambda config: None), tables=["grid"])
+    assert "4711 (crop)" in command(*CELL)[1]

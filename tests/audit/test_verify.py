@@ -36,7 +36,7 @@ def test_one_word_of_a_hypothesis(command):
     edited = correct_hypothesis()
     file, cells = only_fault(command)
     assert file == edited and in_talkers(cells) == {("The Guesser / VO", "Talker 1")}
-    assert "recomputed" in command("verify")[1]
+    assert "talkers [The Guesser / VO] [Talker 1]: stored" in command("verify")[1]
 
 
 def test_one_byte_of_a_checkpoint(command):

@@ -85,7 +85,7 @@ class _Packer:
             yield from folders_in([job["settings"], job["facts"], list(job["sources"])])
             if job["stage"] == "score" and job["sources"]:  # other toolkits use paths as ids
                 ids = Sheet.read(self._results.folder / job.output).columns["id"]
-                yield from {posixpath.dirname(posixpath.dirname(id)) for id in ids if is_users(id)}
+                yield from {posixpath.dirname(id) for id in ids if is_users(id)}
 
     def _copy_imports(self, job: Job) -> dict[str, Any]:
         facts, sources = dict(job["facts"]), {}

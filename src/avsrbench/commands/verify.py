@@ -6,6 +6,7 @@ Exits with 1 if anything differs or is stale, and names each file with the cells
 import argparse
 import json
 import sys
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
@@ -15,9 +16,11 @@ from avsrbench.scoring.memory import collector_paused
 
 if TYPE_CHECKING:
     from avsrbench.audit.verification import Verification
+    from avsrbench.reporting.stored import Address
 
 FORMAT = {"format": "avsrbench verification", "version": 1}
-_SHOWN = 40
+_SHOWN = 40  # faults
+_SHOWN_IN_A_TABLE = 8
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,11 +51,8 @@ def report(verification: "Verification", as_json: bool = False, shown: int | Non
     else:
         # Edited files come first, since they explain the rest.
         for finding in sorted(faults, key=lambda finding: finding.kind in ("code", "config"))[:shown]:
-            changes = {address: verification.change(address) for address in faults[finding]}
-            lines = [
-                f"{cell}: {changes[cell]}".removesuffix(": ") for cell in sorted(changes, key=lambda c: not changes[c])
-            ]
-            print(f"{finding}\n  {some_of(lines, shown or len(lines), chr(10) + '  ') or 'no cell is affected'}")
+            lines = list(_cell_lines(verification, faults[finding], shown and _SHOWN_IN_A_TABLE))
+            print(finding, *(lines or ["no cell is affected"]), sep="\n  ")
         if shown and len(faults) > shown:
             print(f"and {len(faults) - shown:,} more faults; --all prints them")
         if unchecked := how[NOT_CHECKED]:
@@ -71,3 +71,13 @@ def report(verification: "Verification", as_json: bool = False, shown: int | Non
         print(f"FAILED. Faults: {len(faults):,}. Cells affected: {len(affected):,}." if faults else "OK: all agree.")
     if faults:
         sys.exit(1)
+
+
+def _cell_lines(verification: "Verification", cells: Iterable["Address"], shown: int | None) -> Iterator[str]:
+    """Table by table, and in each the cells that moved first."""
+    changes = {address: verification.change(address) for address in cells}
+    for table in dict.fromkeys(address.table for address in changes):
+        own = sorted((address for address in changes if address.table == table), key=lambda one: not changes[one])
+        yield from (f"{address}: {changes[address]}".removesuffix(": ") for address in own[:shown])
+        if shown and len(own) > shown:
+            yield f"and {len(own) - shown:,} more cells of {table}"

@@ -41,7 +41,8 @@ class TableData:
         counts = {"Errors": cell.errors, "Reference length": cell.words}
         counts |= {"Utterances": cell.utterances, "Excluded": cell.excluded}
         resampled = cell.interval and f"95%, over {'speakers' if cell.interval.by_speaker else 'utterances'}"
-        command = ["avsrbench", "audit", address.table, f"--row={address.row}", f"--column={address.column}"]
+        command = ["avsrbench", "audit", address.table, "--row", address.row, "--column", address.column]
+        command += ["--results", str(self._sheets.results)]
         facts = {
             "Formula": formula(spec) if utterance is None else None,
             **{name: f"{count:,}" for name, count in counts.items() if count is not None},
