@@ -101,6 +101,9 @@ def test_large_files_are_judged_by_size_and_time_until_touched(command, monkeypa
     assert not audit["stale"] and "model.py" in audit["checked"]["files"][hashing.REHASHED]
     monkeypatch.setattr(hashing, "_TOUCHED_IN_ALL", 0)
     assert "possibly stale" in command(*CELL)[1]
+    monkeypatch.setattr(hashing, "_RAW_FILES", 2)
+    assert sum(name.endswith(".mp4") for name in command(*CELL, "--json")[1]["checked"]["files"]["not checked"]) == 3
+    assert set(command(*CELL, "--thorough", "--json")[1]["checked"]["files"]) == {hashing.REHASHED}
 
 
 def test_the_commands_import_no_torch():

@@ -138,6 +138,8 @@ def checked_text(checked: Mapping[str, Any], shown: int | None) -> str:
     other = [] if checked["config"] else ["no config was given, so settings were not compared with one"]
     if checked["not_listed"]:
         other.append(f"{', '.join(checked['not_listed'])}: no folder has changed, so transcripts were not read again")
+    if checked["not_listed"] or checked["files"].keys() - {REHASHED}:
+        lines.append("--thorough and `avsrbench verify` take no short cut")
     return _block("Checked", [("Files", lines), ("Config", other)])
 
 

@@ -92,7 +92,7 @@ class Checker:
             if sources and not Path(root).is_dir():
                 yield Finding("gone", root, _SAID["gone"])
                 return
-            paths = {name: name if name[0] == "/" else f"{root}/{name}" for name in sources}
+            paths = self.hasher.affordable({name: name if name[0] == "/" else f"{root}/{name}" for name in sources})
         else:
             paths = {name: str(self.results.locate(job, name)) for name in sources}
         self.hasher.read_ahead(paths.values())

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
@@ -15,6 +16,7 @@ REHASHED, BY_STAMP, NOT_CHECKED = "rehashed", "judged by size and time", "not ch
 # What a quick check may hash. A file costs at least _OPENING, since many small reads are slow too.
 _SMALL, _SMALL_IN_ALL, _OPENING = 16 << 20, 48 << 20, 256 << 10
 _TOUCHED_IN_ALL = 1 << 30
+_RAW_FILES = 10_000  # whose size and time are read
 _READERS = 8
 
 
@@ -25,6 +27,7 @@ class Hasher:
         self._thorough = thorough
         self._hashes: dict[str, str] = {}
         self._small_left, self._touched_left = _SMALL_IN_ALL, _TOUCHED_IN_ALL
+        self._raw_files_left = _RAW_FILES
         self.how: dict[str, dict[str, None]] = defaultdict(dict)  # the files, by how they were judged
 
     def state(self, path: str, checksum: str, stamp: str | None, always: bool = False) -> State:
@@ -51,6 +54,15 @@ class Hasher:
             return "same" if self.hash(Path(path)) == checksum else "changed"
         except OSError:
             return "gone"
+
+    def affordable(self, paths: dict[str, str]) -> dict[str, str]:
+        """As many of a shard's raw files as there is time for. The others are noted as not checked."""
+        if self._thorough:
+            return paths
+        chosen = dict(islice(paths.items(), self._raw_files_left))
+        self._raw_files_left -= len(chosen)
+        self.how[NOT_CHECKED] |= dict.fromkeys(islice(paths.values(), len(chosen), None))
+        return chosen
 
     def hash(self, path: Path) -> str:
         name = str(path.absolute())

@@ -9,6 +9,7 @@ stands for its label. A figure's points are named as in the figure's CSV.
 
 import argparse
 import json
+import os
 
 from avsrbench.audit.opening import add_results_arguments, open_results
 from avsrbench.scoring.memory import collector_paused
@@ -27,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 @collector_paused()
 def run(options: argparse.Namespace) -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # starting NumPy's threads takes longer than the sums
     from avsrbench.audit.cell import FORMAT, Auditor, audit_text, checked_text, summary
     from avsrbench.audit.lookup import as_number, cell_named, cells_printing
 

@@ -45,6 +45,12 @@ class Cell:
 
 
 def compute(spec: Spec, sheets: Sheets) -> Cell:
+    if (key := repr(spec)) not in sheets.computed:
+        sheets.computed[key] = _compute(spec, sheets)
+    return sheets.computed[key]
+
+
+def _compute(spec: Spec, sheets: Sheets) -> Cell:
     try:
         if "difference" in spec:
             return _difference(spec, sheets)
@@ -103,7 +109,7 @@ def _difference(spec: Spec, sheets: Sheets) -> Cell:
     value, interval = first.value - second.value, None
     if first_counts and second_counts:
         interval = difference_interval(first_counts, second_counts)
-    elif first_counts and (own := rate_interval(first_counts)):  # against a fixed figure
+    elif first_counts and (own := compute(spec["difference"][0], sheets).interval):  # against a fixed figure
         interval = replace(own, low=own.low - second.value, high=own.high - second.value)
     if spec["absolute"] and value < 0:
         value, interval = -value, interval and replace(interval, low=-interval.high, high=-interval.low)

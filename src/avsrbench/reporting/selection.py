@@ -19,6 +19,7 @@ class Sheets(dict[str, Sheet]):
 
     def __init__(self, results: Path) -> None:
         self.results = results
+        self.computed: dict[str, Any] = {}  # cells by their spec, since a table may use one several times
 
     def __missing__(self, file: str) -> Sheet:
         path = self.results / file
@@ -31,7 +32,7 @@ class Selection:
         self._corpora = [source["corpus"] for source in sources]
         self.sheets = [sheets[source["file"]] for source in sources]
         self.expected = [_passing(sheet, where) for sheet in self.sheets]
-        self._scored = [mask & ~sheet["excluded"].astype(bool) for sheet, mask in self._with(self.expected)]
+        self._scored = [mask & sheet.is_scored for sheet, mask in self._with(self.expected)]
         self.utterances = sum(int(mask.sum()) for mask in self._scored)
         self.excluded = sum(int(mask.sum()) for mask in self.expected) - self.utterances
 
@@ -51,7 +52,7 @@ class Selection:
     def names(self, column: str) -> np.ndarray:
         """Ids or speakers, kept apart between corpora."""
         parts = zip(self._corpora, self._with(self._scored), strict=True)
-        return np.concatenate([f"{corpus}:" + sheet[column][mask] for corpus, (sheet, mask) in parts])
+        return np.concatenate([sheet.prefixed(f"{corpus}:", column)[mask] for corpus, (sheet, mask) in parts])
 
     @cached_property
     def runs(self) -> list[dict[str, Any]]:

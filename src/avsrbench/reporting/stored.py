@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -73,10 +74,13 @@ def spec_at(layout: Layout, address: Address) -> tuple[Spec, str | None]:
 
 
 def _cells(text: str, layout: Layout) -> Iterator[StoredCell]:
+    places = product(map(key, layout["rows"]), map(key, layout["columns"]))
+    specs = {} if lists_utterances(layout) else dict(zip(places, chain(*layout["cells"]), strict=True))
     for line in csv.DictReader(io.StringIO(text, newline="")):
         fields = {name: line.get(name) or "" for name in CSV_COLUMNS}
         address = Address(layout["name"], _unguarded(fields["row"]), _unguarded(fields["column"]))
-        yield StoredCell(address, fields, *spec_at(layout, address))
+        spec, utterance = (specs[address[1:]], None) if address[1:] in specs else spec_at(layout, address)
+        yield StoredCell(address, fields, spec, utterance)
 
 
 def _unguarded(text: str) -> str:

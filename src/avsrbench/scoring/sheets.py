@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,13 @@ class Sheet:
             self._arrays[name] = np.array(values, np.int64 if name in _COUNTS else object)
         return self._arrays[name]
 
+    @cached_property
+    def is_scored(self) -> np.ndarray:
+        return ~self["excluded"].astype(bool)
+
+    def prefixed(self, prefix: str, name: str) -> np.ndarray:
+        return _prefixed(prefix, tuple(self.columns[name]))
+
     @staticmethod
     def of_manifest(rows: Sequence[Mapping[str, Any]]) -> "Sheet":
         """The columns that do not depend on a model."""
@@ -62,3 +70,9 @@ class Sheet:
     def write(self, path: Path) -> None:
         stored = {**FORMAT, "runs": self.runs, "columns": self.columns, "attributes": self.attributes}
         path.write_text(json.dumps(stored, separators=(",", ":")) + "\n", encoding="utf-8")
+
+
+@lru_cache(maxsize=32)
+def _prefixed(prefix: str, names: tuple[str, ...]) -> np.ndarray:
+    """Every model's sheet of a corpus has the same names, so they share one array."""
+    return prefix + np.array(names, object)
