@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from avsrbench.crops import CROP_VERSION
-from avsrbench.crops import cropper as cropper_module
 from avsrbench.crops.cropper import Cropper
 from avsrbench.demo.faces import Looks, Mouth, backdrop, draw_face, paint_face
 from avsrbench.faces.landmarks import Source
 from avsrbench.faces.mediapipe import Mesh
+from avsrbench.media import replay
 from avsrbench.media.write import write_video
 from tests.support.shaking import distances, shake, windows
 from tests.support.videos import centres, crop, difference_from_rgb_route, ffmpeg, film, grey_difference
@@ -67,10 +67,19 @@ def test_other_pixels_give_the_same_crop(plain, tmp_path, options):
     assert grey_difference(crop(ffmpeg("-i", plain, "-crf", 8, *options, tmp_path / "clip.mov")), crop(plain)) < 2.5
 
 
-@pytest.mark.parametrize(("turn", "tag"), [("transpose=clock", 90), ("transpose=cclock", -90), ("hflip,vflip", 180)])
+@pytest.mark.parametrize(
+    ("turn", "tag"),
+    [
+        ("transpose=clock", "-display_rotation 90"),
+        ("transpose=cclock", "-display_rotation -90"),
+        ("hflip,vflip", "-display_rotation 180"),
+        ("hflip", "-display_hflip"),
+        ("transpose=cclock_flip", "-display_rotation -90 -display_hflip"),
+    ],
+)
 def test_a_rotation_tag_is_obeyed(plain, tmp_path, turn, tag):
     stored = ffmpeg("-i", plain, "-vf", turn, "-crf", 8, tmp_path / "stored.mp4")
-    tagged = crop(ffmpeg("-display_rotation", tag, "-i", stored, "-c", "copy", tmp_path / "phone.mp4"))
+    tagged = crop(ffmpeg(*tag.split(), "-i", stored, "-c", "copy", tmp_path / "phone.mp4"))
     assert tagged.quality["source_size"] == [360, 288]
     assert grey_difference(tagged, crop(plain)) < 1.5
 
@@ -107,7 +116,7 @@ def test_a_mouth_at_the_edge_is_padded_with_black(tmp_path):
 
 @pytest.mark.parametrize("pixels_in_waiting", [10**9, 0], ids=["pictures kept", "pictures decoded again"])
 def test_gaps_are_interpolated_and_reported(tmp_path, monkeypatch, pixels_in_waiting):
-    monkeypatch.setattr(cropper_module, "_PIXELS_IN_WAITING", pixels_in_waiting)
+    monkeypatch.setattr(replay, "_PIXELS_IN_WAITING", pixels_in_waiting)
     frames, mouths = map(list, zip(*(draw_face(centre=(150 + number, 140)) for number in range(60)), strict=True))
     for number in (0, 1, *range(10, 42)):
         frames[number] = np.full_like(frames[0], 3 * number + 40)
@@ -118,18 +127,36 @@ def test_gaps_are_interpolated_and_reported(tmp_path, monkeypatch, pixels_in_wai
     assert cropped.video.read()[10:42, 48, 48] == pytest.approx(3 * np.arange(10, 42) + 40, abs=2)
 
 
-def test_the_crop_stays_on_the_talker_while_another_face_is_in_view(tmp_path):
+@pytest.mark.parametrize(
+    ("hidden", "other_from"), [(range(6, 14), 0), (range(16, 24), 5), (range(2), 0)], ids=["lost", "other late", "late"]
+)
+def test_the_crop_stays_on_the_talker_while_another_face_is_in_view(tmp_path, hidden, other_from):
     def frame(number):
         picture = backdrop((640, 360), Looks.of("talker"))
-        paint_face(picture, Looks.of("other"), (500, 150), 120, 0, 0, Mouth())
-        if not 6 <= number < 14:
+        if number >= other_from:
+            paint_face(picture, Looks.of("other"), (500, 150), 110, 0, 0, Mouth())
+        if number not in hidden:
             paint_face(picture, Looks.of("talker"), (200, 170), 160, 0, 0, Mouth(0.4))
         return picture
 
-    write_video(tmp_path / "clip.mp4", map(frame, range(24)))
+    write_video(tmp_path / "clip.mp4", map(frame, range(32)))
     cropped = crop(tmp_path / "clip.mp4")
     assert centres(cropped)[:, 0] == pytest.approx(200, abs=6)
-    assert (cropped.landmark_sources.read()[6:14] == Source.INTERPOLATED).all()
+    assert (cropped.landmark_sources.read()[hidden] == Source.INTERPOLATED).all()
+    assert cropped.quality["other_faces"] == 1
+
+
+def test_a_new_shot_has_its_own_talker(tmp_path):
+    shots = [draw_face((640, 360), (120, 170))[0]] * 6 + [draw_face((640, 360), (520, 170))[0] // 2] * 6
+    write_video(tmp_path / "clip.mp4", shots)
+    assert centres(crop(tmp_path / "clip.mp4"))[[0, -1], 0] == pytest.approx([120, 520], abs=6)
+
+
+def test_a_glimpse_of_a_face_is_no_face(tmp_path):
+    face = draw_face()[0]
+    write_video(tmp_path / "clip.mp4", [face] * 2 + [np.full_like(face, 90)] * 23)
+    cropped = crop(tmp_path / "clip.mp4")
+    assert (cropped.quality["method"], len(cropped.landmarks), cropped.video.read().max()) == ("no face", 25, 0)
 
 
 def test_no_face_gives_blank_frames_and_a_flag(tmp_path):

@@ -5,6 +5,7 @@ import pytest
 
 from avsrbench.crops.cropper import Cropper
 from avsrbench.media.picture import Similarity
+from avsrbench.media.write import write_video
 from tests.support.shaking import MIDDLE, distances, shake, windows
 from tests.support.videos import crop, difference_from_rgb_route
 
@@ -49,6 +50,12 @@ def test_flow_stays_near_under_brisk_shifts_turns_and_zooms(clips, reference, tm
         path = shake(clips[code], tmp_path / f"{code}.mp4", seed)
         apart += distances(crop(path, default), crop(path, every_frame))
     assert np.percentile(apart, 95) < 1.5
+
+
+def test_real_mouth_crops_show_no_face(crops, reference, tmp_path):
+    for code in reference:
+        write_video(tmp_path / "mouth.mp4", crops[code].video.read())
+        assert crop(tmp_path / "mouth.mp4").quality["method"] == "no face"
 
 
 def test_the_odd_clips(crops):

@@ -57,6 +57,7 @@ def run(options: argparse.Namespace) -> None:
         remarks = {
             f"no face in {quality['interpolated_share']:.0%} of them": quality["interpolated_share"],
             f"{quality['key_point_share']:.0%} placed by key points": quality["key_point_share"],
+            "other faces in view": quality["other_faces"],
             "no sound": not len(crop.audio),
             quality["damage"]: quality["damage"],
         }

@@ -36,6 +36,7 @@ def _doubt(entry: Entry) -> str:
         "no face": quality["method"] == "no face",
         f"{quality['interpolated_share']:.0%} interpolated": quality["interpolated_share"],
         f"{quality['key_point_share']:.0%} key points": quality["key_point_share"],
+        "other faces": quality["other_faces"],
         "damaged": quality["damage"],
     }
     return ", ".join(reason for reason, holds in reasons.items() if holds)

@@ -1,11 +1,9 @@
 """Turns utterances into mouth crops and aligned sound, in one pass over each recording."""
 
-from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,18 +12,20 @@ import numpy as np
 
 from avsrbench.crops import DEFAULT_STRIDE
 from avsrbench.crops.geometry import SMOOTHING, mouth_windows
+from avsrbench.crops.quality import Measures, only_glimpsed, track_quality
 from avsrbench.crops.shards import ARRAYS
 from avsrbench.faces.landmarks import Face, Source, as_pairs, fill_gaps
 from avsrbench.faces.stored import read_landmarks
-from avsrbench.faces.tracker import Tracker
+from avsrbench.faces.tracker import OPENING_FRAMES, Tracker
 from avsrbench.media.audio import Soundtrack, read_soundtrack
 from avsrbench.media.container import CLOCK_JUMP, LONGEST_GAP, UnreadableError
 from avsrbench.media.picture import Picture, Similarity
+from avsrbench.media.replay import Replay
 from avsrbench.media.spool import Spool
 from avsrbench.media.video import VideoReader
 from avsrbench.records import CROP_SIZE, FRAME_RATE, SAMPLE_RATE, Utterance
 
-_PIXELS_IN_WAITING = 40 * 1920 * 1080  # pictures kept while their landmarks are unknown
+_NO_LANDMARKS = np.full((68, 2), np.nan)
 _LATE_END = 0.5  # seconds by which a span may run past its recording unremarked
 
 
@@ -51,16 +51,23 @@ class Cropper:
     def __call__(self, utterance: Utterance) -> Crop:
         reader = self._reader(utterance)
         start, end = utterance.span or (reader.first_time(), None)
-        video, landmarks, sources = (Spool(*ARRAYS[name]) for name in ("video", "landmarks", "landmark_sources"))
-        measures = _Measures()
+        video, landmarks, sources = _empty_arrays()
+        measures = Measures()
         for picture, face, window in self._frames(utterance, reader, start, end):
             patch = picture.grey(window, CROP_SIZE) if window else np.zeros((CROP_SIZE,) * 2, np.uint8)
             video.append(patch)
-            landmarks.append(as_pairs(face.points) if face else np.full((68, 2), np.nan))
+            landmarks.append(as_pairs(face.points) if face else _NO_LANDMARKS)
             sources.append(np.array(face.source if face else Source.NONE))
             measures.add(picture, window, patch)
         if not len(video):
             raise UnreadableError(f"{utterance.video} is over before {start:g} s, where this clip starts.")
+        if only_glimpsed(sources.read()):
+            frames = len(video)
+            video, landmarks, sources = _empty_arrays()
+            video.append_zeros(frames)
+            sources.append_zeros(frames)
+            for _ in range(frames):
+                landmarks.append(_NO_LANDMARKS)
         sound = self._soundtrack(utterance.audio or utterance.video)
         if sound and end is None and abs(sound.start - start) > LONGEST_GAP:
             sound = replace(sound, start=start, damage=CLOCK_JUMP)
@@ -70,8 +77,9 @@ class Cropper:
             f"the recording ends {end - start - shown:.2f} s early" if end and end - start > shown + _LATE_END else None
         )
         quality = {
-            **_track_quality(sources.read(), utterance),
+            **track_quality(sources.read(), utterance),
             **measures.summary(),
+            "other_faces": 0 if utterance.cropped or utterance.landmarks else self._tracker.other_faces,
             "source_fps": round(reader.frame_rate, 3),
             "damage": cut_short or reader.damage or (sound.damage if sound else None),
         }
@@ -108,7 +116,7 @@ class Cropper:
             for picture in reader.pictures(start, end):
                 yield picture, None, picture.whole(CROP_SIZE, fill=True)
             return
-        with closing(_Replay(reader, start, end, self._stride + SMOOTHING + 4)) as replay:
+        with closing(Replay(reader, start, end, max(self._stride, OPENING_FRAMES) + SMOOTHING + 4)) as replay:
             if utterance.landmarks:
                 track = _stored_track(utterance.landmarks, replay.ahead(), reader, whole=end is None)
             else:
@@ -117,60 +125,8 @@ class Cropper:
                 yield (replay.behind(), *found) if found else (replay.latest, None, None)
 
 
-class _Replay:
-    """Gives each picture twice: to the tracker, and again once its landmarks are settled.
-
-    While a face is lost, that can be any time later. If too many pictures wait, they are decoded again instead.
-    """
-
-    latest: Picture
-
-    def __init__(self, reader: VideoReader, start: float, end: float | None, least_waiting: int) -> None:
-        self._reader, self._span, self._least_waiting = reader, (start, end), least_waiting
-        self._waiting: deque[Picture] | None = deque()
-        self._given = 0
-        self._again = self._decoded_again()
-
-    def ahead(self) -> Iterator[Picture]:
-        for picture in self._reader.pictures(*self._span):
-            self.latest = picture
-            if self._waiting is not None:
-                self._waiting.append(picture)
-                if len(self._waiting) > max(self._least_waiting, _PIXELS_IN_WAITING / (picture.width * picture.height)):
-                    self._waiting = None
-            yield picture
-
-    def behind(self) -> Picture:
-        picture = next(self._again) if self._waiting is None else self._waiting.popleft()
-        self._given += 1
-        return picture
-
-    def close(self) -> None:
-        self._again.close()
-
-    def _decoded_again(self) -> Generator[Picture, None, None]:
-        with closing(VideoReader(self._reader.path)) as reader:
-            yield from islice(reader.pictures(*self._span), self._given, None)
-
-
-class _Measures:
-    """Running means over a clip's frames."""
-
-    def __init__(self) -> None:
-        self._frames, self._scale, self._brightness = 0, 0.0, 0.0
-
-    def add(self, picture: Picture, window: Similarity | None, patch: np.ndarray) -> None:
-        self._size = [round(picture.width), round(picture.height)]
-        self._frames += 1
-        self._scale += abs(window.factor) if window else 0
-        self._brightness += cv2.mean(patch)[0]
-
-    def summary(self) -> dict[str, Any]:
-        return {
-            "source_size": self._size,
-            "source_pixels_per_pixel": round(self._scale / self._frames, 3),
-            "brightness": round(self._brightness / self._frames, 1),
-        }
+def _empty_arrays() -> list[Spool]:
+    return [Spool(*ARRAYS[name]) for name in ("video", "landmarks", "landmark_sources")]
 
 
 def _stored_track(path: Path, pictures: Iterable[Picture], reader: VideoReader, whole: bool) -> Iterator[Face | None]:
@@ -191,14 +147,3 @@ def _aligned(sound: Soundtrack | None, utterance: Utterance, start: float, end: 
     if utterance.audio is not None:
         return sound.samples, 0
     return sound.between(min(start, sound.start)), max(0, round((start - sound.start) * SAMPLE_RATE))
-
-
-def _track_quality(sources: np.ndarray, utterance: Utterance) -> dict[str, Any]:
-    share = np.bincount(sources, minlength=len(Source)) / len(sources)
-    by_key_points = share[Source.KEY_POINTS] > share[Source.MESH] + share[Source.FLOW]
-    found = "user landmarks" if utterance.landmarks else "key points" if by_key_points else "mesh"
-    return {
-        "method": "as given" if utterance.cropped else "no face" if share[Source.NONE] else found,
-        "interpolated_share": round(float(share[Source.INTERPOLATED]), 4),
-        "key_point_share": round(float(share[Source.KEY_POINTS]), 4),
-    }

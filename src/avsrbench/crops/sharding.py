@@ -21,9 +21,14 @@ def raw_files(utterance: Utterance) -> list[Path]:
     return [path for path in (utterance.video, utterance.audio, utterance.landmarks) if path]
 
 
-def media_stamp(utterances: Iterable[Utterance]) -> str:
+def media_stamp(utterances: Iterable[Utterance], root: Path) -> str:
     """Changes with anything that decides the crops; not with a transcript, nor with where the corpus lies."""
-    return digest([(item.id, item.span, item.cropped, [*map(stamp, raw_files(item))]) for item in utterances])
+
+    def files(item: Utterance) -> list[object]:
+        names = [relative(path, root) for path in (item.video, item.audio) if path]
+        return [*names, *map(stamp, raw_files(item))]
+
+    return digest([(item.id, item.span, item.cropped, files(item)) for item in utterances])
 
 
 def relative(path: Path, root: Path) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from avsrbench.faces.flow import Flow, Motion
 from avsrbench.faces.landmarks import Face, Source, face_from_key_points
@@ -9,6 +10,7 @@ from avsrbench.faces.mediapipe import FACE_MARGIN, INPUT_SIZE, Detector, Mesh
 from avsrbench.faces.search import FaceSearch
 from avsrbench.media.picture import Picture, Similarity
 
+OPENING_FRAMES = 13  # a larger face that appears within these is the talker
 _STILL = Motion(Similarity(1, 0))
 _MIDDLE = (INPUT_SIZE - 1) / 2 * (1 + 1j)
 _WELL_FRAMED = 0.06  # how far, as a share of its side, the mesh's window may be from the one that its result asks for
@@ -28,17 +30,31 @@ class Tracker:
         self._detector, self._mesh = Detector(), Mesh()
 
     def __call__(self, pictures: Iterable[Picture]) -> Iterator[Face | None]:
-        """One result for each picture, at most `stride` pictures behind."""
-        search = FaceSearch(self._detector)
+        """One result for each picture: after the opening frames, at most `stride` pictures behind."""
+        self._search, self._talker_since = FaceSearch(self._detector), 0
+        track = self._track(pictures)
+        opening = list(islice(track, OPENING_FRAMES))
+        yield from (face if number >= self._talker_since else None for number, face in enumerate(opening))
+        yield from track
+
+    @property
+    def other_faces(self) -> int:
+        """That were noticed in the last clip."""
+        return len(self._search.bystanders)
+
+    def _track(self, pictures: Iterable[Picture]) -> Iterator[Face | None]:
         key: _KeyFrame | None = None
         motions: list[Motion] = []  # from the key frame to each picture since
-        for picture, is_last in _marking_last(pictures):
+        for number, (picture, is_last) in enumerate(_marking_last(pictures)):
             motion = key.flow.motion_to(picture) if key else None
             if key and motion and len(motions) + 1 < self._frames_to_trust(key.window, motion, is_last):
                 motions.append(motion)
                 continue
             expected = motion or (motions[-1] if motions else _STILL)
-            following = self._key_frame(picture, expected.head.after(key.window) if key else None, search)
+            window = expected.head.after(key.window) if key else None
+            if key and number < OPENING_FRAMES and (larger := self._search.larger_face(picture)):
+                window, self._talker_since = larger.mesh_window(), number
+            following = self._key_frame(picture, window)
             if key:
                 yield from _between(key.face, motions, following.face if following and motion else None, expected)
             yield following.face if following else None
@@ -51,17 +67,17 @@ class Tracker:
         moved = _apart(window, motion.head.after(window)) > _WELL_FRAMED
         return self._stride / (3 if moved else 2 if is_last else 1)
 
-    def _key_frame(self, picture: Picture, expected: Similarity | None, search: FaceSearch) -> _KeyFrame | None:
+    def _key_frame(self, picture: Picture, expected: Similarity | None) -> _KeyFrame | None:
         found = self._framed_mesh(picture, expected) if expected else None
         if found is None:
-            detection = search(picture)
+            detection = self._search(picture)
             if detection is None:
                 return None
             window = detection.mesh_window()
             # The mesh gives up on a profile, where the detector still finds the mouth.
             found = self._framed_mesh(picture, window) or (face_from_key_points(detection.key_points), window)
         face, window = found
-        search.seen(window(_MIDDLE), abs(window.factor) * INPUT_SIZE / FACE_MARGIN)
+        self._search.seen(picture, window(_MIDDLE), abs(window.factor) * INPUT_SIZE / FACE_MARGIN)
         return _KeyFrame(face, window, Flow(picture, face, window))
 
     def _framed_mesh(self, picture: Picture, window: Similarity) -> tuple[Face, Similarity] | None:

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 Points = TypeVar("Points", complex, np.ndarray)
+Axes = tuple[complex, complex]  # the stored directions that a player shows as across and down
 
 _PLANAR = {f"yuv{full}{sampling}p" for full in ("", "j") for sampling in ("420", "422", "444")}
 _FULL_RANGE = 2
@@ -55,10 +56,10 @@ class Similarity:
 class Picture:
     """Coordinates are those of the frame as a player shows it: upright, with square pixels."""
 
-    def __init__(self, frame: av.VideoFrame, index: int, pixel_aspect: float = 1.0) -> None:
+    def __init__(self, frame: av.VideoFrame, index: int, pixel_aspect: float, axes: Axes) -> None:
         self._frame = frame
         self.index = index  # among the frames of the file
-        self.width, self.height, self._to_stored = _display(frame.width, frame.height, pixel_aspect, frame.rotation)
+        self.width, self.height, self._to_stored = _display(frame.width, frame.height, pixel_aspect, axes)
 
     def luma(self, window: Similarity, size: int) -> np.ndarray:
         """The patch in the video's own range: enough to follow motion."""
@@ -124,11 +125,10 @@ _Affine = tuple[complex, complex, complex]
 
 
 @cache
-def _display(width: int, height: int, pixel_aspect: float, rotation: int) -> tuple[float, float, _Affine]:
-    """The size as shown, and the map from shown to stored pixels. `rotation` is in degrees anticlockwise."""
-    quarters = round(rotation / 90) % 4
-    shown = (height, width * pixel_aspect) if quarters % 2 else (width * pixel_aspect, height)
-    across, down = (_scaled(step * 1j**quarters, 1 / pixel_aspect, 1) for step in (1, 1j))
+def _display(width: int, height: int, pixel_aspect: float, axes: Axes) -> tuple[float, float, _Affine]:
+    """The size as shown, and the map from shown to stored pixels."""
+    shown = (width * pixel_aspect, height) if axes[0].real else (height, width * pixel_aspect)
+    across, down = (_scaled(step, 1 / pixel_aspect, 1) for step in axes)
     origin = (complex(width - 1, height - 1) - across * (shown[0] - 1) - down * (shown[1] - 1)) / 2
     return shown[0], shown[1], (across, down, origin)
 

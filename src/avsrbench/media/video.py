@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import av
+import numpy as np
 from av.stream import Disposition
 
 from avsrbench.media.container import CLOCK_JUMP, LONGEST_GAP, Container, UnreadableError
-from avsrbench.media.picture import Picture
+from avsrbench.media.picture import Axes, Picture
 from avsrbench.records import FRAME_RATE
 
 MAX_FRAME_PIXELS = 8192 * 4320
@@ -75,8 +76,9 @@ class VideoReader(Container):
     def _timed_frames(self) -> Iterator[_Shown]:
         stream = self._stream
         tick, aspect = float(stream.time_base or 0), float(stream.sample_aspect_ratio or 1)
-        clock, previous = self.start, None
+        clock, previous, axes = self.start, None, None
         for frame in self.decode(stream, self._needed_packets(tick)):
+            axes = axes or _axes(frame)
             expected = previous.end if previous else 0.0
             stamp = frame.best_effort_timestamp
             start = expected if stamp is None else stamp * tick - clock
@@ -84,7 +86,7 @@ class VideoReader(Container):
                 clock, start = clock + start - expected, expected
                 self.damage = CLOCK_JUMP
             length = frame.duration * tick if frame.duration else 1 / self.frame_rate
-            previous = _Shown(Picture(frame, self.frames_read, aspect), start, start + length)
+            previous = _Shown(Picture(frame, self.frames_read, aspect, axes), start, start + length)
             self.frames_read += 1
             yield previous
         declared = _declared_end(stream, tick) - self.start
@@ -104,6 +106,17 @@ class VideoReader(Container):
                 yield from held
                 held.clear()
         yield from held
+
+
+def _axes(frame: av.VideoFrame) -> Axes:
+    """From the tag that turns or mirrors the picture, to the nearest quarter turn."""
+    tag = frame.side_data.get("DISPLAYMATRIX")
+    if tag is None:
+        return 1, 1j
+    a, b, _, c, d = np.frombuffer(bytes(tag), np.int32)[:5].tolist()
+    if abs(a) >= abs(c):
+        return math.copysign(1, a), 1j * math.copysign(1, d)
+    return 1j * math.copysign(1, c), math.copysign(1, b)
 
 
 def _declared_end(stream: av.VideoStream, tick: float) -> float:

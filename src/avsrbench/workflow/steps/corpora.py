@@ -83,7 +83,8 @@ class Crop(Step):
     def recipe(self) -> Recipe:
         entry = self.config.corpus(self.corpus)
         method = "as given" if entry.corpus.cropped else "user landmarks" if entry.corpus.landmarks else "mediapipe"
-        tracked = {"landmark_stride": self.config.landmark_stride} if method == "mediapipe" else {}
+        # A clip for which the user has no landmarks goes to the tracker too.
+        tracked = {} if entry.corpus.cropped else {"landmark_stride": self.config.landmark_stride}
         return Recipe(
             "crop",
             CROP_VERSION,
@@ -107,7 +108,7 @@ class Crop(Step):
         draft.when_published = writer.discard
 
     def _media_stamp(self) -> str:
-        return media_stamp(self.plan.in_shard(self.corpus, self.shard))
+        return media_stamp(self.plan.in_shard(self.corpus, self.shard), self.config.corpus(self.corpus).corpus.root)
 
 
 @dataclass
