@@ -145,5 +145,6 @@ $defs:
         type: object
         additionalProperties:
           type: [string, number, boolean, array, object]
+          items: {type: [string, number, boolean]}
           additionalProperties: false
           properties: {from: {type: number}, below: {type: number}, present: {type: boolean}}

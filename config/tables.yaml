@@ -133,7 +133,9 @@ coverage:
     - {measure: utterances, label: Scored}
     - {measure: excluded}
     - {measure: faceless}
+    - {measure: face_lost}
     - {measure: by_key_points}
+    - {measure: damaged}
     - {measure: empty_references}
     - {measure: truncated}
     - {measure: repeats}

@@ -45,6 +45,8 @@ def test_the_demo_fills_every_table_and_figure():
         ("models: {m: {family: whisper, checkpoint: {vo: w}}}", "has the modalities ao, not 'vo'"),
         ("models: {m: {family: whisper, checkpoint: w, corpora: [grid]}}", "unknown corpus 'grid'"),
         ("models: {m: {family: auto_avsr, train: {data: {corpus: grid}}}}", "unknown corpus 'grid'"),
+        ("conditions: {w: {noise: white, snr: [0]}, w_0dB: {video: frozen}}", "has the name w_0dB already"),
+        ("tables: {t: {rows: [{where: {day: [2024-05-01]}}], columns: [{}]}}", "as a date. Put it in quotes"),
         ("conditions: {loud: {noise: white}}", "'snr' is a dependency of 'noise'"),
         ("conditions: {late: {video: frozen, seconds: 1}}", "`seconds` belongs to `video: delayed`"),
         ("tables: {t: {rows: [{eech: model}], columns: [{}]}}", "Did you mean 'each'"),

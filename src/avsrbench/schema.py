@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from datetime import date
 from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError
@@ -39,4 +40,6 @@ def _explain(error: ValidationError) -> str:
         return f"'{instance}' is not {schema['description']}"
     if error.validator == "type" and isinstance(instance, str) and _NUMBER.fullmatch(instance):
         return f"YAML reads '{instance}' as text. Write a number without quotes or exponent, such as 0.001."
+    if isinstance(instance, date):
+        return f"YAML reads {instance} as a date. Put it in quotes."
     return error.message

@@ -59,6 +59,11 @@ def test_plain_numbers_and_reordered_names_are_ids(score):
     assert score("1 a b\n2 c\n", "1 a x\n2 c\n") == score("ann a b\nbob c\n", "bob c\nann a x\n") == (1, 3)
 
 
+def test_ids_with_dashes_and_sclites_form(score):
+    assert score("ann-a a b\nann-b c\n", "ann-a a x\nann-b c\n") == (1, 3)
+    assert score("c (s1-002)\na b (s1-001)\n", "a x (s1-001)\nc (s1-002)\n") == (1, 3)
+
+
 def test_the_layout_can_be_stated(score):
     assert score("ann a b\nbob c\n", "ann a x\nbob c\n", "--layout", "ids") == (1, 3)
     assert score("r2 a\n", "r2 b\n", "--layout", "lines") == (1, 2)
@@ -81,6 +86,7 @@ def test_av_hubert_json(score):
         ("u1 a\nu3 c\n", "u1 a\n", r"1 unknown \(u3\)"),
         ("u1 a\nu1 b\n", "u1 a\n", "repeats ids: u1"),
         ("u1 a\nu2 b\nu3 c\nu4 d\n", "a\nb\nc\nd\n", "start with ids"),
+        ("1\ta\n2\tb\n", "a\nb\n", "start with ids"),
         ("a b\n", None, "holds no references"),
         ("", "", "holds no hypotheses"),
         ("a\n", "?\n", "hold no word"),

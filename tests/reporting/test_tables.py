@@ -13,7 +13,9 @@ from avsrbench.config import parse_config
 from avsrbench.decoding.hypotheses import write_hypotheses
 from avsrbench.errors import UserError
 from avsrbench.manifests import write_manifest
+from avsrbench.reporting.selection import Selection
 from avsrbench.scoring.score import score_decoded
+from avsrbench.scoring.sheets import Sheet
 from avsrbench.workflow.__main__ import run_job
 from avsrbench.workflow.plan import Plan
 
@@ -204,6 +206,22 @@ def test_fusion_probes(world):
     world.check("fusion_probes", {("A / Frozen", column): value for column, value in expected.items()})
 
 
+def test_a_difference_pools_only_the_corpora_of_both_sides(world):
+    column = {"modality": "vo", "difference": [{"condition": "frozen"}, {}]}
+    given = world.plan.config.given | {"tables": {"own": {"rows": [{"each": "model"}], "columns": [column]}}}
+    [[spec], _] = Plan(parse_config(given)).layout("table", "own")["cells"]
+    assert [[source["corpus"] for source in side["sources"]] for side in spec["difference"]] == [["grid"], ["grid"]]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "passing"), [("01", ["01", 1]), (30, [30, "30"]), (True, [True, "Yes"]), ({"from": 2}, [30, "30"])]
+)
+def test_filters_take_values_as_a_spreadsheet_gives_them(wanted, passing):
+    values = ["01", "1", 1, 30, "30", "Yes", None] if wanted is not True else [True, "Yes", "no", None]
+    sheet = Sheet({"id": values, "excluded": [None] * len(values)}, {"it": values})
+    assert Selection({"file": sheet}, [{"file": "file", "corpus": "c"}], {"it": wanted})["id"].tolist() == passing
+
+
 def test_published_never_stands_in_for_a_measurement(world):
     row, measured = "AVSRBench II / Auto-AVSR / LRS3 VO", world.wer("lrs3", "vo")
     cells = world.check(
@@ -262,6 +280,8 @@ def test_the_latex_compiles_alone_and_inside_a_paper(world, tmp_path):
         ([{"modality": "vo", "measure": "wre"}], "unknown measure 'wre'"),
         ([{"modality": "vo"}] * 2, "have the same label"),
         ([{"corpus": "grid"}], "names no modality"),
+        ([{"modality": "vo", "corpus": "gird"}], "tables.own: unknown corpus 'gird'"),
+        ([{"modality": "vo", "difference": [{"difference": [{}, {}]}, {}]}], "cannot hold another"),
     ],
 )
 def test_a_mistake_in_a_declaration_is_named(world, columns, message):

@@ -14,6 +14,7 @@ from avsrbench.scoring.text import normalise
         ("well-known\u2014or not", "well known or not"),
         ("Hmm... uh, um", "hmm uh um"),
         ("wait...what", "wait what"),
+        ("yes,we left.then the U.S.A.", "yes we left then the usa"),
         ("in 1984, 1,000 of them", "in 1984 1000 of them"),
         ("cafe\u0301\u00a0CAFÉ", "café café"),
         ("\ufeff?!", ""),

@@ -191,6 +191,22 @@ def test_an_import_is_scored_against_the_corpus_and_never_on_a_subset(config, tm
         run_job(plan, "score", corpus="grid", model="m", modality="vo", condition="clean")
 
 
+def test_own_videos_of_any_length_and_name_reach_a_table_and_their_faults_are_counted(config, tmp_path):
+    lengths = {"-é #1 [a]": 1, "five": 5, "eleven": 11}
+    for name, frames in lengths.items():
+        write_clip(tmp_path / f"own/{name}.mp4", frames)
+    ffmpeg("-stream_loop", 70, "-i", tmp_path / "own/eleven.mp4", "-c", "copy", tmp_path / "own/long.mp4")
+    rows = [*(f"{name},{name},,,hmm" for name in (*lengths, "long")), "late,eleven,0.2,9,hmm"]
+    (tmp_path / "own/transcripts.csv").write_text("\n".join(["id,video,start,end,text", *rows]), encoding="utf-8")
+    config["corpora"] = {"own": {"format": "folder", "root": "own"}}
+    frames = {row["id"]: row["frames"] for row in read_manifest(build(config, ["coverage"]).paths.manifest("own"))}
+    assert lengths.items() <= frames.items() and frames["long"] > 30 * 25
+    assert [cells("coverage")["own / m / AV", column]["value"] for column in ("Scored", "Damaged")] == ["5", "1"]
+    (tmp_path / "own/five.mp4").unlink()
+    with pytest.raises(UserError, match="1 of the 5 clips of own cannot be read: five"):
+        build(config)
+
+
 def test_original_grid_clips_reach_the_table(config, shared):
     plan = build(config | {"corpora": {"grid": {"root": str(shared / "data/grid")}}}, ["grid"])
     assert [cells("grid")["m", "AV"][key] for key in ("utterances", "words", "excluded")] == ["24", "144", "0"]

@@ -9,10 +9,11 @@ from avsrbench.config.conditions import Condition, expand_conditions
 from avsrbench.config.corpora import CorpusEntry, corpus_entry
 from avsrbench.config.files import built_in, default_config, read_yaml, schema
 from avsrbench.config.models import Model, model_entry
+from avsrbench.corpora import formats
 from avsrbench.crops import DEFAULT_STRIDE
 from avsrbench.errors import UserError, unknown
 from avsrbench.provenance import digest
-from avsrbench.reporting.catalog import Run
+from avsrbench.reporting.catalog import CLEAN, Run
 from avsrbench.reporting.published import declare_published
 from avsrbench.schema import validate
 
@@ -93,7 +94,24 @@ def parse_config(given: Any) -> Config:
     for name, condition in section("conditions").items():
         _check_names(f"conditions.{name}.corpora", "corpus", condition.get("corpora", ()), corpora)
         _check_names(f"conditions.{name}.models", "model", condition.get("models", ()), models)
+    known = {
+        "model": {*models, *(run.model for run in config.imports)},
+        "corpus": {*corpora, *(run.corpus for run in config.imports), *formats()},
+        "condition": {CLEAN, *config.conditions},
+    }
+    for key in ("tables", "figures"):
+        for name, table in section(key).items():
+            _check_selectors(f"{key}.{name}", [table.get("select", {}), *table["rows"], *table["columns"]], known)
     return config
+
+
+def _check_selectors(where: str, selectors: list[Mapping[str, Any]], known: Mapping[str, Collection[str]]) -> None:
+    """A built-in table shows a dash for what a config lacks. In the user's own table, that is a misspelling."""
+    for selector in selectors:
+        for kind in known.keys() & selector.keys():
+            names = selector[kind]
+            _check_names(where, kind, [names] if isinstance(names, str) else names, known[kind])
+        _check_selectors(where, [*selector.get("then", ()), *selector.get("difference", ())], known)
 
 
 def _without_root(data: Mapping[str, Any]) -> dict[str, Any]:

@@ -27,11 +27,15 @@ def expand_conditions(given: Mapping[str, Mapping[str, Any]]) -> dict[str, Condi
             elif key in entry:
                 raise UserError(f"conditions.{name}: `{key}` belongs to `video: {video}`.")
         label = str(entry.get("label", name if "noise" in entry else words[0].capitalize()))
-        if "noise" not in entry:
-            conditions[name] = condition | {"label": label}
+        if any(other["label"] == label or other.get("series") == label for other in conditions.values()):
+            label = f"{label} ({name})"
+        made = {} if "noise" in entry else {name: condition | {"label": label}}
         for snr in entry["snr"] if isinstance(entry.get("snr"), list) else [entry["snr"]] if "snr" in entry else []:
             own_name = f"{name}_{snr:g}dB" if isinstance(entry["snr"], list) else name
-            conditions[own_name] = condition | {"snr": snr, "label": f"{label}, {snr:g} dB", "series": label}
+            made[own_name] = condition | {"snr": snr, "label": f"{label}, {snr:g} dB", "series": label}
+        if taken := made.keys() & conditions.keys():
+            raise UserError(f"conditions.{name}: another condition has the name {min(taken)} already.")
+        conditions |= made
     return conditions
 
 

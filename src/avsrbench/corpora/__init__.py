@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from avsrbench.corpora.base import CorpusFormat
 from avsrbench.corpora.landmarks import with_landmarks
@@ -63,9 +64,9 @@ class Corpus:
 
     def _listed(self, found: list[Utterance], ids: Path | tuple[str, ...]) -> list[Utterance]:
         lines = read_text(ids).splitlines() if isinstance(ids, Path) else ids
-        wanted = dict.fromkeys(line.strip() for line in lines if line.strip())
+        wanted = dict.fromkeys(normalize("NFC", line.strip()) for line in lines if line.strip())
         where = ids if isinstance(ids, Path) else "`ids`"
-        by_id = {item.id: item for item in found}
+        by_id = {normalize("NFC", item.id): item for item in found}
         if not wanted:
             raise UserError(f"{where} lists no ids.")
         if missing := [name for name in wanted if name not in by_id]:

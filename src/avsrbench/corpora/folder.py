@@ -20,7 +20,15 @@ _OWN_COLUMNS = {"id", "text", "video", "audio", "speaker", "start", "end"}
 
 def read(root: Path, transcripts: str | None = None) -> Iterator[Utterance]:
     videos, sounds, texts = (dict[str, Path]() for _ in range(3))
+    namesakes = []
     for folder in walk(root):
+        used = folder.files(VIDEO_SUFFIXES)
+        for suffix in folder.names.keys() & VIDEO_SUFFIXES:
+            namesakes += [
+                (folder.id_of(path.name), path, used[stem])
+                for stem, path in folder.files([suffix]).items()
+                if path != used[stem]
+            ]
         for files, suffixes in ((videos, VIDEO_SUFFIXES), (sounds, AUDIO_SUFFIXES), (texts, ("txt",))):
             files.update({_name(folder.id_of(stem)): path for stem, path in folder.files(suffixes).items()})
     transcripts = transcripts or next((name for name in _USUAL_TABLES if (root / name).is_file()), None)
@@ -30,12 +38,17 @@ def read(root: Path, transcripts: str | None = None) -> Iterator[Utterance]:
     for name, video in videos.items():
         text, fault = read_transcript(texts.get(name))
         yield Utterance(name, _speaker(name), text, video, sounds.get(name), excluded=fault)
+    for name, video, taken in namesakes:
+        yield Utterance(name, _speaker(name), "", video, excluded=f"{taken.name} has its name, and takes its text")
+    if videos and (alone := sorted(texts.keys() - videos.keys())):
+        log.warning("These text files under %s have no video: %s", root, some_of(alone))
 
 
 def _listed(root: Path, table: Path, videos: dict[str, Path], sounds: dict[str, Path]) -> Iterator[Utterance]:
     if not table.is_file():
         raise UserError(f"{table} does not exist. `transcripts` names a CSV file, from the corpus's root.")
     unlisted, places = dict(videos), dict[str, str]()
+    whole: dict[tuple[Path | None, Path | None], str] = {}
     for row in read_sheet(table):
         written = _name(row.cells.get("video") or row.cells.get("id", ""))
         if not written:
@@ -49,6 +62,10 @@ def _listed(root: Path, table: Path, videos: dict[str, Path], sounds: dict[str, 
         if places.setdefault(id_, row.where) != row.where:
             raise UserError(f"{row.where}: the id '{id_}' is already that of {places[id_]}.")
         audio = root / row.cells["audio"].replace("\\", "/") if "audio" in row.cells else sounds.get(name)
+        if video and span is None and whole.setdefault((video, audio), row.where) != row.where:
+            raise UserError(
+                f"{row.where}: {whole[video, audio]} takes all of {written} too. Give each a `start` and `end`."
+            )
         text = " ".join(row.cells.get("text", "").split())
         yield Utterance(
             id=id_,

@@ -8,7 +8,25 @@ from dataclasses import dataclass
 from pathlib import Path
 
 # Where a clip lies there twice, the earlier suffix is taken: corpora ship in those, and copies are converted from them.
-VIDEO_SUFFIXES = ("mpg", "mov", "mp4", "mpeg", "m4v", "mkv", "webm", "avi", "mts", "m2ts", "wmv", "flv", "ogv", "3gp")
+VIDEO_SUFFIXES = (
+    "mpg",
+    "mov",
+    "mp4",
+    "mpeg",
+    "m4v",
+    "mkv",
+    "webm",
+    "avi",
+    "mts",
+    "m2ts",
+    "wmv",
+    "flv",
+    "ogv",
+    "3gp",
+    "ts",
+    "mxf",
+    "vob",
+)
 AUDIO_SUFFIXES = ("wav", "flac")
 
 _LITTER = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"}

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from avsrbench.corpora.base import VIDEO_ABSENT
 from avsrbench.crops.sharding import relative
 from avsrbench.errors import UserError, some_of
 from avsrbench.records import FRAME_RATE, Utterance
@@ -40,7 +41,9 @@ def manifest_row(utterance: Utterance, root: Path, entry: "Entry | None", shard:
 
 def refuse_if_unusable(corpus: str, rows: Sequence[Row], limits: Mapping[str, float]) -> None:
     """Results over what is left of a broken corpus would look like results over the corpus."""
-    unreadable = [f"{row['id']} ({row['excluded']})" for row in rows if row["unreadable"]]
+    unreadable = [
+        f"{row['id']} ({row['excluded']})" for row in rows if row["unreadable"] or row["excluded"] == VIDEO_ABSENT
+    ]
     faceless = [row["id"] for row in rows if row["quality"].get("method") == "no face"]
     mouths = " If the videos are mouth crops already, set `cropped: true` for this corpus."
     for setting, fault, clips, advice in (

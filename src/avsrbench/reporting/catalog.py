@@ -42,11 +42,14 @@ class Catalog:
         modality = selector.get("modality") or offered[0]
         if modality not in offered:
             raise NotAvailableError("the model is not run in this modality")
-        runs = [Run(corpus, model, modality, selector.get("condition", CLEAN)) for corpus in self.corpora]
+        wanted = selector.get("condition", CLEAN)
+        runs = [Run(corpus, model, modality, wanted) for corpus in self.corpora]
         if named := self._corpora(selector):
             runs = [runs[0]._replace(corpus=corpus) for corpus in named]
         else:
-            runs = [run for run in runs if run in self.scores] or runs[:1]
+            under = selector.get("corpora_under", wanted)
+            runs = [run._replace(condition=under) for run in runs]
+            runs = [run._replace(condition=wanted) for run in runs if run in self.scores] or runs[:1]
         if about == "decoding":
             runs = [run for run in runs if run not in self.scores or not self.scores[run].get("imported")]
             if not runs:
@@ -58,6 +61,7 @@ class Catalog:
 
     def stated(self, measure: str, selector: Mapping[str, Any]) -> dict[str, Any]:
         """A value that the config or a declaration states, and no job measures."""
+        value: Any
         if measure == "speech":
             value = ", ".join(self.corpora[corpus]["speech"] for corpus in self._corpora(selector))
         elif measure == "training_hours":

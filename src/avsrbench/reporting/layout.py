@@ -84,10 +84,7 @@ def _each(kind: str, catalog: Catalog) -> list[tuple[tuple[str, ...], Selector, 
         entries = catalog.models if kind == "model" else catalog.corpora
         return [((entry["label"],), {kind: name}, None) for name, entry in entries.items()]
     # A condition's clean counterpart is on the same corpora, so that their difference means something.
-    chosen = [
-        (condition, {"condition": name} | ({"corpus": condition["corpora"]} if "corpora" in condition else {}))
-        for name, condition in catalog.conditions.items()
-    ]
+    chosen = [(one, {"condition": name, "corpora_under": name}) for name, one in catalog.conditions.items()]
     if kind == "noise":
         return [((one["series"], f"{one['snr']:g} dB"), own, one["snr"]) for one, own in chosen if "noise" in one]
     return [((one["label"],), own, None) for one, own in chosen if kind == "condition" or "noise" not in one]
@@ -126,7 +123,16 @@ def _kept(headers: Sequence[_Header], lines: Sequence[Sequence[Spec]]) -> list[i
 def _spec(selector: Selector, catalog: Catalog) -> Spec:
     if "difference" in selector:
         shared = {key: value for key, value in selector.items() if key not in ("difference", "absolute")}
-        parts = [_spec(_merge(shared, side), catalog) for side in selector["difference"]]
+        sides = [_merge(shared, side) for side in selector["difference"]]
+        if any("difference" in side for side in sides):
+            raise UserError("tables: a `difference` cannot hold another one.")
+        parts = [_spec(side, catalog) for side in sides]
+        one, other = ([source["corpus"] for source in sources_of(part)] for part in parts)
+        if one and other and one != other and not any("corpus" in side for side in sides):
+            # Each side would pool whatever it has results on.
+            if not (common := [corpus for corpus in one if corpus in other]):
+                return {"empty": "its two sides share no corpus"}
+            parts = [_spec(side | {"corpus": common}, catalog) for side in sides]
         empty = next((part for part in parts if "empty" in part), None)
         return empty or {"difference": parts, "absolute": selector.get("absolute", False)}
     name = selector.get("measure", "wer")

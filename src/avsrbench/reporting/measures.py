@@ -60,6 +60,18 @@ MEASURES = {
     "excluded": Measure("Excluded", "the utterances left out, with a reason", "corpus", 0, lambda rows: rows.excluded),
     "faceless": _cropped_by("Faceless", "no face"),
     "by_key_points": _cropped_by("By key points", "key points"),
+    "damaged": Measure(
+        "Damaged",
+        "the scored utterances whose file is damaged, or ends before their span",
+        "corpus",
+        compute=lambda rows: int(rows["damage"].astype(bool).sum()),
+    ),
+    "face_lost": Measure(
+        "Face mostly lost",
+        "the scored utterances in which over half of the frames are interpolated",
+        "corpus",
+        compute=lambda rows: sum((share or 0) > 0.5 for share in rows["interpolated_share"]),
+    ),
     "empty_references": Measure(
         "Empty references", "the references without a word", "scores", 0, lambda rows: int((rows["words"] == 0).sum())
     ),

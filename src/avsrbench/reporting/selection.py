@@ -81,19 +81,23 @@ def _passing(sheet: Sheet, where: Mapping[str, Any]) -> np.ndarray:
 
 
 def _passes(value: Any, wanted: Any) -> bool:
+    if isinstance(wanted, list):
+        return any(_passes(value, one) for one in wanted)
+    if isinstance(wanted, Mapping) and "present" in wanted:
+        return (value is not None) == wanted["present"]
+    if value is None:
+        return False
+    if isinstance(wanted, bool):  # YAML reads yes and no as truth values, and a spreadsheet's stay text
+        return str(value).lower() in (("true", "yes") if wanted else ("false", "no"))
+    if isinstance(wanted, str) and isinstance(value, str):
+        return value == wanted
     if isinstance(wanted, Mapping):
-        if "present" in wanted:
-            return (value is not None) == wanted["present"]
-        number = _comparable(value)
-        return isinstance(number, float) and wanted.get("from", -np.inf) <= number < wanted.get("below", np.inf)
-    return value is not None and _comparable(value) in map(
-        _comparable, wanted if isinstance(wanted, list) else [wanted]
-    )
+        return wanted.get("from", -np.inf) <= _number(value) < wanted.get("below", np.inf)
+    return _number(value) == _number(wanted) or str(value).lower() == wanted
 
 
-def _comparable(value: Any) -> float | str:
-    """A spreadsheet's "30" and "TRUE" equal the config's 30 and true."""
+def _number(value: Any) -> float:
     try:
         return float(str(value))
     except ValueError:
-        return str(value).lower() if str(value).lower() in ("true", "false") else str(value)
+        return np.nan

@@ -1,7 +1,9 @@
 """Fills a layout with values, and says in notes where they came from."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from avsrbench.errors import some_of
@@ -63,7 +65,7 @@ def fill(layout: Layout, sheets: Sheets) -> Table:
     every = [cell for line in cells for cell in line]
     origins = {cell.origin for cell in every} | {origin_of(s) for row in layout["cells"] for s in row if sources_of(s)}
     caption = " ".join([layout["caption"].rstrip(".") + ".", *_provenance(origins, every)])
-    notes = [*layout["notes"], *_notes(every)] if cells else ["There are none."]
+    notes = [*layout["notes"], *_notes(every), *_unequal_sets(layout, cells)] if cells else ["There are none."]
     return Table(layout["name"], caption, layout["stub"], rows, columns, cells, notes)
 
 
@@ -110,6 +112,18 @@ def _provenance(origins: set[str], cells: list[Cell]) -> Iterator[str]:
         yield f"Origin: {'; '.join(described)}."
     if methods := [note for method, note in _METHOD_NOTES.items() if any(cell.methods[method] for cell in cells)]:
         yield f"Crops: {', '.join(methods)}."
+
+
+def _unequal_sets(layout: Layout, cells: list[list[Cell]]) -> Iterator[str]:
+    """An import with its own references need not cover the same utterances as the rows beside it."""
+    sizes = defaultdict(set)
+    for spec, cell in zip(chain(*layout["cells"]), chain(*cells), strict=False):
+        if cell.words is not None:
+            corpora = tuple(source["corpus"] for source in spec["sources"])
+            sizes[corpora, str(spec["where"])].add((cell.utterances or 0) + (cell.excluded or 0))
+    for (corpora, _), counts in sizes.items():
+        if len(counts) > 1:
+            yield f"Cells on {', '.join(corpora)} differ in their utterances: {min(counts):,} to {max(counts):,}."
 
 
 def _notes(cells: list[Cell]) -> Iterator[str]:

@@ -15,6 +15,7 @@ Layout = Literal["auto", "lines", "ids"]
 
 # Holds a slash, an underscore, or both a letter and a digit; or is a number of three digits or more.
 _LOOKS_LIKE_ID = re.compile(r".*[/_].*|(?=.*\d)(?=.*[^\W\d]).{2,}|\d{3,}")
+_TRN = re.compile(r"(.*)\(([^\s()]*[\d_/-][^\s()]*)\)")  # sclite's form: the text, then the id in brackets
 MAX_WORDS = 10_000
 
 
@@ -70,7 +71,11 @@ def _read(hypotheses: Path, references: Path | None, layout: Layout) -> Transcri
 def _lines(path: Path) -> list[str]:
     # Not splitlines(), which also breaks at characters that a hypothesis may hold.
     text = read_text(path)
-    return text.removesuffix("\n").split("\n") if text else []
+    lines = text.removesuffix("\n").split("\n") if text else []
+    trn = [_TRN.fullmatch(line.strip()) for line in lines if line.strip()]
+    if all(trn) and len({line[2] for line in trn if line}) == len(trn) > 0:
+        return [f"{line[2]}\t{line[1]}" for line in trn if line]
+    return lines
 
 
 def _have_ids(path: Path, lines: list[str], reference_lines: list[str] | None) -> bool:
@@ -78,17 +83,23 @@ def _have_ids(path: Path, lines: list[str], reference_lines: list[str] | None) -
         return True
     filled = [[line.strip() for line in part if line.strip()] for part in (reference_lines, lines)]
     wanted, found = ([_split_id(line)[0] for line in part] for part in filled)
-    like_ids = [bool(_LOOKS_LIKE_ID.fullmatch(first)) for first in wanted]
-    if wanted and (all(like_ids) or all("\t" in line for line in filled[0])):
+    distinct = len(set(wanted)) == len(wanted)
+    if _clearly_ids(filled[0]) or (distinct and wanted != found and set(wanted) == set(found)):
         return True
-    numbered, reordered = all(map(str.isdecimal, wanted)), wanted != found and set(wanted) == set(found)
-    if len(set(wanted)) == len(wanted) > 1 and (numbered or reordered):
-        return True
-    if len(wanted) > 3 and (sum(like_ids) > len(wanted) / 2 or (len(set(wanted)) == len(wanted) > 20)):
-        raise UserError(f"Cannot tell whether the lines of {path} start with ids. Set the layout to `ids` or `lines`.")
-    if found and all(_LOOKS_LIKE_ID.fullmatch(first) for first in found) and len(found) > 3:
+    if len(found) > 1 and _clearly_ids(filled[1]):
         raise UserError(f"The lines of {path} start with ids, such as {found[0]}, but those of the references do not.")
+    like_ids = sum(bool(_LOOKS_LIKE_ID.fullmatch(first)) for first in wanted)
+    if len(wanted) > 3 and (like_ids > len(wanted) / 2 or (distinct and len(wanted) > 20)):
+        raise UserError(f"Cannot tell whether the lines of {path} start with ids. Set the layout to `ids` or `lines`.")
     return False
+
+
+def _clearly_ids(lines: list[str]) -> bool:
+    firsts = [_split_id(line)[0] for line in lines]
+    numbered = len(set(firsts)) == len(firsts) > 1 and all(first.isdecimal() or "-" in first[1:] for first in firsts)
+    return bool(lines) and (
+        numbered or all("\t" in line for line in lines) or all(map(_LOOKS_LIKE_ID.fullmatch, firsts))
+    )
 
 
 def _split_id(line: str) -> tuple[str, str]:

@@ -54,7 +54,8 @@ class Sheet:
     def of_manifest(rows: Sequence[Mapping[str, Any]]) -> "Sheet":
         """The columns that do not depend on a model."""
         columns = {name: [row.get(name) for row in rows] for name in ("id", "speaker", "seconds", "excluded")}
-        columns["method"] = [row.get("quality", {}).get("method") for row in rows]
+        for name in ("method", "damage", "interpolated_share"):
+            columns[name] = [row.get("quality", {}).get(name) for row in rows]
         names = dict.fromkeys(name for row in rows for name in row.get("attributes", ()))
         return Sheet(columns, {name: [row["attributes"].get(name) for row in rows] for name in names})
 
