@@ -56,7 +56,8 @@ def write_project() -> dict:
     model = {"family": "auto_avsr", "checkpoint": "model.pth", "tokenizer": "model.pth"}
     models = dict.fromkeys(("auto_avsr", "av_hubert", "llama_avsr"), model) | {"other": model | {"modalities": ["vo"]}}
     roots = {name: {"root": f"data/{name}"} for name in corpora}
-    no_pictures = {"samples": {"rows": [{"corpus": "none"}], "columns": [{"measure": "utterances"}]}}
+    # The videos are empty, so the figure of example frames names a corpus that is not here.
+    no_pictures = {"samples": {"rows": [{"corpus": "folder"}], "columns": [{"measure": "utterances"}]}}
     return {"results": "results", "shards": 4, "corpora": roots, "models": models, "figures": no_pictures}
 
 

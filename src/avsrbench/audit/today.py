@@ -36,7 +36,7 @@ _OUTPUTS: dict[str, Any] = {
     "decode": Paths.hypotheses,
     "score": Paths.scores,
 }
-_QUICKLY_LISTED = 2000  # clips
+_QUICKLY_LISTED = 500  # clips
 
 
 def code_changes(job: Job) -> Iterator[str]:
