@@ -49,7 +49,7 @@ def test_one_command_builds_everything_and_a_second_does_nothing(config, tmp_pat
         path
         for kind in ("crops", "manifests", "hypotheses", "tables", "figures")
         for path in (results / kind).rglob("[!.]*.*")
-        if "provenance" not in path.name
+        if path.is_file() and "provenance" not in path.name
     ]
     assert all(path.relative_to(results).as_posix() in read_record(path)["outputs"] for path in made)
     assert "Nothing to be done" in snakemake(tmp_path, config, "all_tables").stdout

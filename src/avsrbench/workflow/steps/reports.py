@@ -8,6 +8,7 @@ from avsrbench.manifests import read_manifest
 from avsrbench.provenance import Draft, Recipe, sha256, source_hash, stamp
 from avsrbench.reporting.catalog import Run
 from avsrbench.reporting.layout import files_of
+from avsrbench.scoring.memory import collector_paused
 from avsrbench.workflow.steps.base import Step
 
 _SCORING_CODE = tuple(f"scoring/{name}.py" for name in ("text", "counts", "files", "score", "sheets"))
@@ -47,6 +48,7 @@ class Score(Step):
             raw_stamp={key: (path.name, stamp(path)) for key, path in self._imported.items()},
         )
 
+    @collector_paused()
     def run(self, draft: Draft) -> None:
         from avsrbench.scoring.files import read_transcripts
         from avsrbench.scoring.score import score_decoded, score_imported
