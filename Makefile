@@ -6,6 +6,7 @@ INSTALLED := .venv/installed
 
 demo: $(INSTALLED)
 	$(BIN)/snakemake all_tables --cores all --quiet rules
+	@echo 'The tables are in results/demo/tables; start with overview.md.'
 
 test: $(INSTALLED)
 	$(BIN)/pytest
@@ -29,6 +30,7 @@ install: $(INSTALLED)
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 COMPILE := uv pip compile pyproject.toml --universal --python-version 3.11 --no-annotate --no-header --quiet \

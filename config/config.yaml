@@ -16,7 +16,7 @@ models:
     train:
       data: {corpus: grid, ids: "{root}/train.txt", shards: 2}
       preset: tiny
-  whisper_tiny: {family: whisper, checkpoint: openai/whisper-tiny}
+  whisper_tiny: {family: whisper, checkpoint: openai/whisper-tiny, corpora: [grid, lombard_grid]}
   wav2vec2: {family: wav2vec2, checkpoint: facebook/wav2vec2-base-960h, corpora: [grid]}
 
 conditions:
