@@ -13,11 +13,20 @@ FRAME_RATE = 25
 SAMPLE_RATE = 16_000
 SAMPLES_PER_FRAME = SAMPLE_RATE // FRAME_RATE
 CROP_SIZE = 96
+LIP_HEIGHT, LIP_WIDTH = 64, 128
 
 Modality = Literal["vo", "ao", "av"]
 MODALITIES: tuple[Modality, ...] = ("vo", "ao", "av")
 
 Attribute = str | int | float | bool
+
+
+@dataclass(frozen=True, slots=True)
+class Degradation:
+    """A seeded change to the raw video, made before faces are looked for."""
+
+    kind: Literal["rapid_motion", "low_light", "occlusion"]
+    seed: int  # of this utterance
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +43,20 @@ class Utterance:
     cropped: bool = False  # the video shows only the mouth already
     attributes: Mapping[str, Attribute] = field(default_factory=dict)
     excluded: str | None = None  # why no model is scored on it
+    degradation: Degradation | None = None
+
+
+@dataclass(frozen=True)
+class Events:
+    """Changes of brightness in order of time, from a sensor or simulated from video."""
+
+    t: np.ndarray  # uint32, microseconds from the start of the clip
+    x: np.ndarray  # uint16
+    y: np.ndarray  # uint16
+    p: np.ndarray  # uint8: 1 is brighter (ON), and 0 is darker (OFF)
+    width: int
+    height: int
+    microseconds: int  # the length of the clip; every t is below it
 
 
 @dataclass(frozen=True)
@@ -42,17 +65,26 @@ class Clip:
 
     video: np.ndarray | None = None  # uint8, T x 96 x 96, grey, 25 frames a second
     audio: np.ndarray | None = None  # int16, 16 kHz, mono
+    # A family that reads events gets either `lips` or `events` in place of `video`.
+    lips: np.ndarray | None = None  # uint8, T x 64 x 128, grey, 25 frames a second
+    flow: np.ndarray | None = None  # of `lips`, if it has been worked out already; see `events.flow`
+    events: Events | None = None  # from a sensor
 
     @property
     def seconds(self) -> float:
-        if self.video is not None:
-            return len(self.video) / FRAME_RATE
+        if (frames := self.video if self.lips is None else self.lips) is not None:
+            return len(frames) / FRAME_RATE
+        if self.events is not None:
+            return self.events.microseconds / 1e6
         return 0.0 if self.audio is None else len(self.audio) / SAMPLE_RATE
 
     def digest(self) -> str:
         """Equal for clips with equal content, whatever they are called."""
         digest = hashlib.sha256()
-        for stream in (self.video, self.audio):
+        streams = [self.video if self.lips is None else self.lips, self.audio]
+        if events := self.events:
+            streams += [events.t, events.x, events.y, events.p, np.array([events.width, events.microseconds])]
+        for stream in streams:
             digest.update(b"-" if stream is None else hashlib.sha256(np.ascontiguousarray(stream).data).digest())
         return digest.hexdigest()
 
@@ -64,6 +96,7 @@ class Hypothesis:
     score: float | None = None  # the model's own log score
     truncated: bool = False  # the search reached its length limit
     repeats: bool = False  # the text goes round in a loop; `Recognizer.transcribe` sets it
+    speaker: list[float] | None = None  # an embedding of who is talking, from a model that makes one
 
 
 def repeats_itself(text: str) -> bool:

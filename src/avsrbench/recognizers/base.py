@@ -26,6 +26,8 @@ class Recognizer(ABC):
     device = "cpu"
     batch_frames = 1000  # the most frames in a batch, padding included; audio counts 25 frames a second
     batch_clips: int | None = None  # the most clips in a batch, since a search's memory grows with those too
+    reads_events = False  # as its family says
+    speaker_threshold: float | None = None  # the cosine from which two speaker embeddings count as one person
 
     def __init__(self, modality: Modality, device: str | None = None) -> None:
         self.modality = modality
@@ -122,6 +124,8 @@ class Trainable:
 
     task: str  # "module:Class", a subclass of `avsrbench.training.task.Task`
     presets: Mapping[str, Mapping[str, Any]]  # each one's values for the trainer's settings; the first is the default
+    settings: Mapping[str, Schema] = field(default_factory=dict)  # the family's own, beside the trainer's
+    files: tuple[str, ...] = ()  # those of `settings` that name a path, an address or a Hugging Face model
 
 
 @dataclass(frozen=True)
@@ -139,6 +143,7 @@ class Family:
     default_files: Callable[[Path], Mapping[str, Any]] = lambda checkpoint: {}
     training: Trainable | None = None
     required: tuple[str, ...] = ("checkpoint",)  # those of `files` and `settings` that the user must give
+    reads_events: bool = False  # its clips hold `lips`, or a sensor's `events`, in place of `video`
 
 
 def batches_by_length(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:

@@ -1,7 +1,8 @@
 """What a model family gives the trainer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from torch import Tensor, nn
@@ -9,25 +10,52 @@ from torch import Tensor, nn
 from avsrbench.records import Clip
 
 
-class Task(ABC):
-    """Built with the keywords `modality`, `texts` (of the training examples), `preset` and `device`.
+@dataclass(frozen=True)
+class Batch:
+    clips: Sequence[Clip]
+    texts: Sequence[str]
+    speakers: Sequence[str]  # empty strings where the corpus names none
+    done: float = 1.0  # the share of the stage that has passed; 1 in validation
 
+
+@dataclass(frozen=True)
+class Stage:
+    """A part of a training, with a warm-up and a cosine decay of its own."""
+
+    name: str
+    epochs: int
+    learning_rate: float
+    frozen: Sequence[nn.Module] = ()  # these get no gradient, and stay in evaluation mode
+
+
+class Task(ABC):
+    """Built with the keywords `modality`, `texts` (of the training examples), `settings`, `files` and `device`.
+
+    `settings` holds the trainer's and the family's own, and `files` the paths of the family's training files.
     All randomness must come from torch's global generator, which the trainer seeds before each step.
     """
 
     network: nn.Module  # on the device; the trainer switches its mode, and saves its state dict
 
-    @abstractmethod
-    def losses(self, clips: Sequence[Clip], texts: Sequence[str], done: float = 1.0) -> dict[str, Tensor]:
-        """Means over a batch. `loss` is minimised, and the others are only recorded. Augments in training mode.
+    def stages(self, settings: Mapping[str, Any]) -> list[Stage]:
+        return [Stage("all", settings["epochs"], settings["learning_rate"])]
 
-        `done` is the share of the training that has passed, and is 1 in validation.
-        """
+    def prepared(self, clip: Clip) -> Clip:
+        """With the work done that no epoch needs to repeat. The trainer keeps the result while memory allows."""
+        return clip
 
     @abstractmethod
-    def transcribe(self, clips: Sequence[Clip]) -> list[str]:
+    def losses(self, batch: Batch, stage: str) -> dict[str, Tensor]:
+        """Means over a batch. `loss` is minimised, and the others are only recorded. Augments in training mode."""
+
+    @abstractmethod
+    def transcribe(self, clips: Sequence[Clip], stage: str) -> list[str]:
         """For the validation error rate."""
 
     @abstractmethod
     def description(self) -> dict[str, Any]:
         """What the family's recogniser needs beside the weights, as plain JSON values."""
+
+    def calibrated(self, validation: Iterable[Batch]) -> dict[str, Any]:
+        """More for the description, measured on the validation clips once training is over."""
+        return {}
