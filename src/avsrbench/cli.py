@@ -15,6 +15,8 @@ COMMANDS = {
     "crop": "make 96 x 96 mouth crops of videos",
     "transcribe": "print what is said in each file",
     "score": "the word error rate of a file of hypotheses",
+    "events": "turn the lips of a video into an event stream",
+    "speakers": "find who is speaking when, and cut a clip for each turn",
     "audit": "say where a number came from, and whether it is stale",
     "verify": "compute every cell again, and hash every file behind it",
     "diff": "compare two runs: the cells that moved, and why",
