@@ -17,6 +17,7 @@ from avsrbench.recognizers.auto_avsr.vocabulary import Vocabulary
 from avsrbench.records import MODALITIES
 from avsrbench.training import TRAINING_VERSION, trained_on, training_settings
 from avsrbench.training.examples import batches, split
+from avsrbench.training.task import Batch
 from tests.training import toy
 from tests.training.toy import toy_examples, train_in, train_with_all_randomness
 
@@ -111,9 +112,9 @@ def test_empty_and_impossibly_long_transcripts_do_no_harm(tmp_path):
 
 @pytest.mark.parametrize("preset", ["tiny", "small", pytest.param("base", marks=pytest.mark.slow)])
 def test_even_one_frame_sends_gradient_to_every_weight(preset):
-    task = AutoAvsrTask("av", ["bin"], preset, "cpu")
+    task = AutoAvsrTask("av", ["bin"], {"preset": preset}, {}, "cpu")
     clip = toy_examples(1)[0].load()
-    task.losses([Clip(clip.video[:1], clip.audio[:100])], ["bin"], done=0)["loss"].backward()
+    task.losses(Batch([Clip(clip.video[:1], clip.audio[:100])], ["bin"], [""], done=0), "all")["loss"].backward()
     assert all(weight.grad.isfinite().all() for weight in task.network.parameters())
 
 
@@ -135,7 +136,7 @@ def test_two_views_of_one_utterance_stay_on_one_side():
 
 def test_batches_hold_every_example_once_within_the_budget():
     examples = toy_examples(30)
-    first, second = batches(examples, 50, seed=0), batches(examples, 50, seed=1)
+    first, second = batches(examples, 50, None, seed=0), batches(examples, 50, None, seed=1)
     assert sorted(example.id for batch in first for example in batch) == sorted(example.id for example in examples)
     assert all(len(batch) * max(example.frames for example in batch) <= 50 for batch in first)
     assert first != second

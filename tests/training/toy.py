@@ -51,10 +51,10 @@ if __name__ == "__main__":  # dies without warning in the middle of the second e
 
     from avsrbench.training import trainer
 
-    def learn_or_die(self, batch, learn=trainer.Trainer._learn):
+    def learn_or_die(self, *arguments, learn=trainer.Trainer._learn):
         if self.step == self.steps_per_epoch + 1:
             os.kill(os.getpid(), signal.SIGKILL)
-        learn(self, batch)
+        learn(self, *arguments)
 
     torch.set_num_threads(1)
     trainer.Trainer._learn, trainer._SECONDS_BETWEEN_SAVES = learn_or_die, 0

@@ -2,15 +2,11 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import cache
 
 from avsrbench.errors import UserError
 from avsrbench.recognizers.base import batches_by_length
 from avsrbench.records import stable_hash
 from avsrbench.training import Example
-
-_FRAMES_KEPT_IN_MEMORY = 100_000  # about a gigabyte
 
 
 def split(examples: Sequence[Example], validation_share: float, seed: int) -> tuple[list[Example], list[Example]]:
@@ -30,17 +26,15 @@ def split(examples: Sequence[Example], validation_share: float, seed: int) -> tu
     return training, validation
 
 
-def batches(examples: Sequence[Example], frames: int, seed: int) -> list[list[Example]]:
-    """Clips of like length together, in random order. Every seed gives equally many batches."""
+def batches(examples: Sequence[Example], frames: int | None, clips: int | None, seed: int) -> list[list[Example]]:
+    """In random order, and equally many for every seed. A limit on frames puts clips of like length together."""
     generator = random.Random(seed)
     shuffled = generator.sample(examples, len(examples))
+    if frames is None:
+        assert clips, "a preset must give `batch_frames` or `batch_clips`"
+        return [shuffled[start : start + clips] for start in range(0, len(shuffled), clips)]
     groups = list(batches_by_length([example.frames for example in shuffled], frames))
+    if clips:
+        groups = [group[start : start + clips] for group in groups for start in range(0, len(group), clips)]
     generator.shuffle(groups)
     return [[shuffled[index] for index in group] for group in groups]
-
-
-def loaded_once(examples: Sequence[Example]) -> Sequence[Example]:
-    """If they all fit in memory; otherwise they are read again in every epoch."""
-    if sum(example.frames for example in examples) > _FRAMES_KEPT_IN_MEMORY:
-        return examples
-    return [replace(example, load=cache(example.load)) for example in examples]

@@ -2,63 +2,57 @@
 
 import logging
 import pkgutil
-from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import torch
 from safetensors.torch import save
+from torch import nn
 
 from avsrbench.networks.trained import as_metadata
-from avsrbench.provenance import digest
-from avsrbench.recognizers.devices import choose_device
-from avsrbench.records import Modality, stable_hash
-from avsrbench.training import TRAINING_VERSION, Example
+from avsrbench.provenance import digest, sha256
+from avsrbench.records import stable_hash
+from avsrbench.training import TRAINING_VERSION, Job, deciding_settings
 from avsrbench.training.curve import write_curve
-from avsrbench.training.examples import loaded_once, split
+from avsrbench.training.examples import split
 from avsrbench.training.task import Task
+from avsrbench.training.team import Team
 from avsrbench.training.trainer import Trainer
 
 log = logging.getLogger(__name__)
 
 
-def run_training(
-    family: str,
-    task_class: str,
-    modality: Modality,
-    examples: Sequence[Example],
-    settings: Mapping[str, Any],
-    checkpoint: Path,
-    curve_csv: Path,
-    curve_png: Path,
-    state: Path,
-    device: str | None,
-) -> dict[str, Any]:
-    device = choose_device(device)
-    training, validation = split(loaded_once(examples), settings["validation_share"], settings["seed"])
-    torch.manual_seed(stable_hash(settings["seed"], "start"))
-    task: Task = pkgutil.resolve_name(task_class)(
-        modality=modality, texts=[example.text for example in training], preset=settings["preset"], device=device
-    )
+def run_training(job: Job, team: Team) -> dict[str, Any]:
+    """Facts about the run; none from a process other than the team's first."""
+    settings = deciding_settings(job.settings)
+    training, validation = split(job.examples, settings["validation_share"], settings["seed"])
+    task = _task(job, [example.text for example in training], team)
     parameters = sum(parameter.numel() for parameter in task.network.parameters())
-    title = f"{family} ({settings['preset']}, {modality})"
+    title = f"{job.family} ({settings['preset']}, {job.modality})"
+    place = job.device if team.size == 1 else f"{torch.device(job.device).type} in {team.size} processes"
     log.info(
         "Training %s, %.2f M parameters, on %s: %d clips, and %d for validation",
-        *(title, parameters / 1e6, device, len(training), len(validation)),
+        *(title, parameters / 1e6, place, len(training), len(validation)),
     )
 
-    description = {"family": family, "modality": modality, **task.description(), "training": settings}
-    contents = [(example.id, example.text, example.frames, example.keys) for example in (*training, *validation)]
-    trainer = Trainer(task, training, validation, settings, state, digest(TRAINING_VERSION, description, contents))
+    description = {"family": job.family, "modality": job.modality, **task.description(), "training": settings}
+    files = {name: sha256(path) for name, path in job.files.items()}  # by content, since a project may be moved
+    contents = [(item.id, item.text, item.frames, item.keys, item.speaker) for item in (*training, *validation)]
+    fingerprint = digest(TRAINING_VERSION, description | {"training": settings | files}, contents)
+    trainer = Trainer(task, training, validation, settings, job.state, fingerprint, team)
     resumed_after = trainer.step
     trainer.run()
+    if team.rank:
+        return {}
 
-    description["trained_on"] = sorted({key for example in examples for key in example.keys})
-    weights = {name: value.cpu().contiguous() for name, value in task.network.state_dict().items()}
-    checkpoint.write_bytes(save(weights, as_metadata(description)))  # `save_file` would hide it from the user's group
-    write_curve(trainer.curve, title, curve_csv, curve_png)
+    description |= trainer.calibrate()
+    description["trained_on"] = sorted({key for example in job.examples for key in example.keys})
+    # Copies, because safetensors refuses weights that share their memory.
+    weights = {name: value.cpu().contiguous().clone() for name, value in task.network.state_dict().items()}
+    job.checkpoint.write_bytes(save(weights, as_metadata(description)))  # `save_file` hides it from the user's group
+    write_curve(trainer.curve, title, job.curve_csv, job.curve_png)
     return {
-        "device": device,
+        "device": job.device,
+        "processes": team.size,
         "threads": torch.get_num_threads(),
         "parameters": parameters,
         "training_clips": len(training),
@@ -68,3 +62,15 @@ def run_training(
         "validation_loss": trainer.curve[-1]["validation_loss"],
         "validation_wer": trainer.curve[-1]["validation_wer"],
     }
+
+
+def _task(job: Job, texts: list[str], team: Team) -> Task:
+    torch.manual_seed(stable_hash(job.settings["seed"], "start"))
+    task: Task = pkgutil.resolve_name(job.task)(
+        modality=job.modality, texts=texts, settings=job.settings, files=job.files, device=job.device
+    )
+    if job.device.startswith("cuda"):
+        torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = True
+        if team.size > 1:
+            nn.SyncBatchNorm.convert_sync_batchnorm(task.network)  # in place, and with the same names of weights
+    return task

@@ -41,12 +41,19 @@ class Task(ABC):
         return [Stage("all", settings["epochs"], settings["learning_rate"])]
 
     def prepared(self, clip: Clip) -> Clip:
-        """With the work done that no epoch needs to repeat. The trainer keeps the result while memory allows."""
+        """With the work done that no epoch needs to repeat. The trainer keeps the result while memory allows.
+
+        It runs ahead of the step on several threads, so it must draw no random numbers and not use the network.
+        """
         return clip
 
     @abstractmethod
     def losses(self, batch: Batch, stage: str) -> dict[str, Tensor]:
-        """Means over a batch. `loss` is minimised, and the others are only recorded. Augments in training mode."""
+        """Means over a batch. `loss` is minimised, and the others are only recorded. Augments in training mode.
+
+        On several GPUs each process gets a part of the batch and other random numbers. All must call the same batch
+        norms equally often, since those share their statistics.
+        """
 
     @abstractmethod
     def transcribe(self, clips: Sequence[Clip], stage: str) -> list[str]:

@@ -3,7 +3,8 @@
 import logging
 import math
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,16 +19,26 @@ from avsrbench.records import stable_hash
 from avsrbench.training import Example
 from avsrbench.training.curve import Row
 from avsrbench.training.examples import batches
-from avsrbench.training.task import Task
+from avsrbench.training.measures import Totals, added, error_totals, loss_totals, means
+from avsrbench.training.reader import BYTES_KEPT, Reader
+from avsrbench.training.task import Batch, Stage, Task
+from avsrbench.training.team import Team
 
 log = logging.getLogger(__name__)
 
+Losses = Callable[[Batch, str], dict[str, Tensor]]
+
 _SECONDS_BETWEEN_SAVES = 600  # within an epoch; the end of each is saved too
-_MAX_GRADIENT_NORM = 5.0
+
+
+def learning_rate_share(done: float, steps: int, settings: Mapping[str, Any]) -> float:
+    """Of a stage's peak, once the share `done` of its `steps` has passed: a linear rise, then a cosine to zero."""
+    warmup = min(settings["warmup_share"], settings.get("warmup_steps", steps) / steps)
+    return done / warmup if done < warmup else (1 + math.cos(math.pi * (done - warmup) / (1 - warmup))) / 2
 
 
 class Trainer:
-    """AdamW with a linear warm-up and a cosine decay to zero."""
+    """AdamW, whose moments carry over from one stage to the next."""
 
     def __init__(
         self,
@@ -37,92 +48,123 @@ class Trainer:
         settings: Mapping[str, Any],
         state: Path,
         fingerprint: str,
+        team: Team,
     ) -> None:
         self.task, self.training, self.validation, self.settings = task, training, validation, settings
-        self.state, self.fingerprint = state, fingerprint
+        self.state, self.fingerprint, self.team = state, fingerprint, team
+        self.stages = task.stages(settings)
+        self.epochs = sum(stage.epochs for stage in self.stages)
+        self.reader = Reader(task.prepared, BYTES_KEPT // team.size)
         self.parameters = [parameter for parameter in task.network.parameters() if parameter.requires_grad]
         groups: list[dict[str, Any]] = [
             {"params": [matrix for matrix in self.parameters if matrix.ndim > 1]},
             {"params": [vector for vector in self.parameters if vector.ndim <= 1], "weight_decay": 0.0},
         ]
-        self.optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=settings["weight_decay"], fused=True)
-        self.steps_per_epoch = len(self._batches(0))
+        betas = tuple(settings["betas"])
+        self.optimizer = torch.optim.AdamW(groups, betas=betas, weight_decay=settings["weight_decay"], fused=True)
+        self.steps_per_epoch = len(self._batches(self.training, seed=0))
         self.step = 0
         self.curve: list[Row] = []
-        self._epoch_sums: dict[str, Tensor] = {}
+        self._epoch_totals: Totals = {}
         self._saved_at = time.monotonic()
         if state.exists():
             self._resume()
 
     def run(self) -> None:
-        epochs = self.settings["epochs"]
-        for epoch in range(len(self.curve), epochs):
-            self.task.network.train()
-            remaining = self._batches(epoch)[self.step - epoch * self.steps_per_epoch :]
-            for batch in progress(remaining, len(remaining), f"Epoch {epoch + 1} of {epochs}, batches"):
-                self._learn(batch)
-                if time.monotonic() - self._saved_at >= _SECONDS_BETWEEN_SAVES:
-                    self._save()
-            row = {"epoch": epoch + 1, "step": self.step, **self._training_losses(), **self._validate()}
-            self.curve.append(row)
-            self._save()
-            log.info(
-                "Epoch %d of %d: training loss %.3f, validation loss %.3f, validation WER %.1f%%",
-                *(epoch + 1, epochs, row["training_loss"], row["validation_loss"], row["validation_wer"]),
-            )
-
-    def _batches(self, epoch: int) -> list[list[Example]]:
-        return batches(self.training, self.settings["batch_frames"], stable_hash(self.settings["seed"], "epoch", epoch))
-
-    def _learning_rate(self, done: float) -> float:
-        warmup = self.settings["warmup_share"]
-        share = done / warmup if done < warmup else (1 + math.cos(math.pi * (done - warmup) / (1 - warmup))) / 2
-        return share * self.settings["learning_rate"]
-
-    def _learn(self, batch: Sequence[Example]) -> None:
-        torch.manual_seed(stable_hash(self.settings["seed"], "step", self.step))
-        done = (self.step + 0.5) / (self.steps_per_epoch * self.settings["epochs"])
-        losses = self.task.losses([example.load() for example in batch], [example.text for example in batch], done)
-        self.optimizer.zero_grad()
-        losses["loss"].backward()
-        if not torch.nn.utils.clip_grad_norm_(self.parameters, _MAX_GRADIENT_NORM, foreach=True).isfinite():
-            raise UserError(f"Training diverged at step {self.step + 1}. Try a lower `learning_rate`.")
-        for group in self.optimizer.param_groups:
-            group["lr"] = self._learning_rate(done)
-        self.optimizer.step()
-        self.step += 1
-        _add(self._epoch_sums, losses, len(batch))
-
-    def _training_losses(self) -> Row:
-        sums, self._epoch_sums = self._epoch_sums, {}
-        return {f"training_{name}": total.item() / len(self.training) for name, total in sums.items()}
+        first = 0
+        for stage in self.stages:
+            if remaining := range(len(self.curve), first + stage.epochs):
+                self._run_stage(stage, remaining, first * self.steps_per_epoch)
+            first += stage.epochs
 
     @torch.no_grad()
-    def _validate(self) -> Row:
+    def calibrate(self) -> dict[str, Any]:
+        """In full precision, as the recogniser will run."""
         self.task.network.eval()
-        torch.manual_seed(stable_hash(self.settings["seed"], "validation"))
-        sums: dict[str, Tensor] = {}
-        errors = words = 0
-        for batch in batches(self.validation, self.settings["batch_frames"], seed=0):
-            clips, texts = [example.load() for example in batch], [example.text for example in batch]
-            _add(sums, self.task.losses(clips, texts), len(batch))
-            for reference, hypothesis in zip(texts, self.task.transcribe(clips), strict=True):
-                errors += _edit_distance(reference.split(), hypothesis.split())
-                words += len(reference.split())
-        losses = {f"validation_{name}": total.item() / len(self.validation) for name, total in sums.items()}
-        return losses | {"validation_wer": 100 * errors / max(1, words)}
+        self._seed("calibration")
+        return self.task.calibrated(self.reader.read(self._batches(self.validation, seed=0)))
+
+    def _run_stage(self, stage: Stage, epochs: range, first_step: int) -> None:
+        frozen = {parameter for module in stage.frozen for parameter in module.parameters()}
+        for parameter in self.parameters:
+            parameter.requires_grad_(parameter not in frozen)
+        losses = self.team.averaging(self.task)
+        steps = stage.epochs * self.steps_per_epoch
+        for epoch in epochs:
+            self.task.network.train()
+            for module in stage.frozen:
+                module.eval()
+            title = f"Epoch {epoch + 1} of {self.epochs}" + (f" ({stage.name})" if len(self.stages) > 1 else "")
+            order = self._batches(self.training, stable_hash(self.settings["seed"], "epoch", epoch))
+            remaining = order[self.step - epoch * self.steps_per_epoch :]
+            # A process that a small batch leaves without a clip must still take the step. Its clip gets no weight.
+            own = self.reader.read(self.team.part(whole) or whole[:1] for whole in remaining)
+            for whole, batch in progress(zip(remaining, own, strict=True), len(remaining), f"{title}, batches"):
+                done = (self.step - first_step + 0.5) / steps
+                for group in self.optimizer.param_groups:
+                    group["lr"] = learning_rate_share(done, steps, self.settings) * stage.learning_rate
+                self._learn(losses, replace(batch, done=done), stage.name, whole)
+                if time.monotonic() - self._saved_at >= _SECONDS_BETWEEN_SAVES:
+                    self._save()
+            self._end_epoch(stage.name, title)
+
+    def _batches(self, examples: Sequence[Example], seed: int) -> list[list[Example]]:
+        return batches(examples, self.settings.get("batch_frames"), self.settings.get("batch_clips"), seed)
+
+    def _seed(self, *occasion: object) -> None:
+        torch.manual_seed(stable_hash(self.settings["seed"], *occasion))
+
+    def _autocast(self) -> torch.autocast:
+        return torch.autocast(self.parameters[0].device.type, torch.bfloat16, self.settings["precision"] == "bfloat16")
+
+    def _learn(self, losses: Losses, batch: Batch, stage: str, whole: Sequence[Example]) -> None:
+        self._seed("step", self.step + self.team.rank * self.epochs * self.steps_per_epoch)
+        clips = len(self.team.part(whole))
+        self.optimizer.zero_grad()
+        with self._autocast():
+            found = losses(batch, stage)
+        (found["loss"] * (clips * self.team.size / len(whole))).backward()
+        if not torch.nn.utils.clip_grad_norm_(self.parameters, self.settings["clip_norm"], foreach=True).isfinite():
+            raise UserError(f"Training diverged at step {self.step + 1}. Try a lower `learning_rate`.")
+        self.optimizer.step()
+        self.step += 1
+        self._epoch_totals = added([self._epoch_totals, *self.team.gathered(loss_totals(found, clips))])
+
+    def _end_epoch(self, stage: str, title: str) -> None:
+        measured = means(self._epoch_totals, "training") | means(self._validate(stage), "validation")
+        self.curve.append({"epoch": len(self.curve) + 1, "stage": stage, "step": self.step, **measured})
+        self._epoch_totals = {}
+        self._save()
+        log.info(
+            "%s: training loss %.3f, validation loss %.3f, validation WER %.1f%%",
+            *(title, measured["training_loss"], measured["validation_loss"], measured["validation_wer"]),
+        )
+
+    @torch.no_grad()
+    def _validate(self, stage: str) -> Totals:
+        self.task.network.eval()
+        self.team.agree_on_buffers(self.task.network)
+        own = self.team.part(self._batches(self.validation, seed=0))
+        parts: list[Totals] = []
+        for examples, batch in zip(own, self.reader.read(own), strict=True):
+            self._seed("validation", examples[0].id)
+            with self._autocast():
+                parts.append(loss_totals(self.task.losses(batch, stage), len(examples)))
+                parts.append(error_totals(batch.texts, self.task.transcribe(batch.clips, stage)))
+        return added(self.team.gathered(added(parts)))
 
     def _save(self) -> None:
-        state = {
-            "fingerprint": self.fingerprint,
-            "network": self.task.network.state_dict(),
-            "optimizer": self.optimizer.state_dict(),
-            "step": self.step,
-            "curve": self.curve,
-            "epoch_sums": self._epoch_sums,
-        }
-        with atomic(self.state) as path:
-            torch.save(state, path)
+        if self.team.rank == 0:
+            state = {
+                "fingerprint": self.fingerprint,
+                "network": self.task.network.state_dict(),
+                "optimizer": self.optimizer.state_dict(),
+                "step": self.step,
+                "curve": self.curve,
+                "epoch_totals": self._epoch_totals,
+            }
+            with atomic(self.state) as path:
+                torch.save(state, path)
         self._saved_at = time.monotonic()
 
     def _resume(self) -> None:
@@ -135,20 +177,5 @@ class Trainer:
             return
         self.task.network.load_state_dict(state["network"])
         self.optimizer.load_state_dict(state["optimizer"])
-        self.step, self.curve, self._epoch_sums = state["step"], state["curve"], state["epoch_sums"]
+        self.step, self.curve, self._epoch_totals = state["step"], state["curve"], state["epoch_totals"]
         log.info("Resuming after step %d", self.step)
-
-
-def _add(sums: dict[str, Tensor], means: Mapping[str, Tensor], count: int) -> None:
-    for name, mean in means.items():
-        sums[name] = sums.get(name, 0) + count * mean.detach().double()
-
-
-def _edit_distance(reference: Sequence[str], hypothesis: Sequence[str]) -> int:
-    """Training comes before scoring, and must run where scoring's libraries are not installed."""
-    row = list(range(len(hypothesis) + 1))
-    for done, word in enumerate(reference, 1):
-        above, row = row, [done]
-        for index, guess in enumerate(hypothesis):
-            row.append(min(above[index] + (word != guess), above[index + 1] + 1, row[index] + 1))
-    return row[-1]

@@ -1,7 +1,8 @@
 """Auto-AVSR's training objective: CTC on the encoder, and cross-entropy on the decoder."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -19,7 +20,7 @@ from avsrbench.recognizers.auto_avsr.search import SearchSettings, search
 from avsrbench.recognizers.auto_avsr.vocabulary import Vocabulary
 from avsrbench.records import SAMPLE_RATE, Clip, Modality
 from avsrbench.training.ctc import ctc_loss
-from avsrbench.training.task import Task
+from avsrbench.training.task import Batch, Task
 
 _LABEL_SMOOTHING = 0.1
 _SHORTEST_BATCH_SECONDS = 0.2  # a shorter one is doubled, since batch norm cannot train on one frame
@@ -28,15 +29,23 @@ _SHORTEST_BATCH_SECONDS = 0.2  # a shorter one is doubled, since batch norm cann
 class AutoAvsrTask(Task):
     network: Network
 
-    def __init__(self, modality: Modality, texts: Sequence[str], preset: str, device: str) -> None:
-        self.preset, self.device = PRESETS[preset], device
+    def __init__(
+        self,
+        modality: Modality,
+        texts: Sequence[str],
+        settings: Mapping[str, Any],
+        files: Mapping[str, Path],
+        device: str,
+    ) -> None:
+        self.preset, self.device = PRESETS[settings["preset"]], device
         self.vocabulary = Vocabulary(texts, self.preset.vocabulary)
         self.network = Network(modality, len(self.vocabulary.pieces), self.preset.sizes, self.preset.dropout).to(device)
         if modality != "vo":
             filters = self.network.get_parameter("audio.frontend.stem.weight")
             filters.detach().copy_(_band_pass_filters(len(filters), filters.shape[2])[:, None])
 
-    def losses(self, clips: Sequence[Clip], texts: Sequence[str], done: float = 1.0) -> dict[str, Tensor]:
+    def losses(self, batch: Batch, stage: str) -> dict[str, Tensor]:
+        clips, texts = batch.clips, batch.texts
         if sum(clip.seconds for clip in clips) < _SHORTEST_BATCH_SECONDS:
             clips, texts = [*clips, *clips], [*texts, *texts]
         inputs = self._inputs(clips)
@@ -45,7 +54,7 @@ class AutoAvsrTask(Task):
         targets = pad_sequence(sentences, batch_first=True, padding_value=BLANK).to(self.device)
         counts = torch.tensor([len(sentence) - 1 for sentence in sentences], device=self.device)
 
-        ctc = ctc_loss(self.network.ctc_log_probabilities(encoded), inputs.lengths, targets, counts, done)
+        ctc = ctc_loss(self.network.ctc_log_probabilities(encoded), inputs.lengths, targets, counts, batch.done)
         prefixes = functional.pad(targets[:, :-1], (1, 0), value=self.network.end)
         logits = self.network.decoder(prefixes, encoded, within(inputs.lengths, encoded.shape[1]))
         decoder = functional.cross_entropy(
@@ -54,7 +63,7 @@ class AutoAvsrTask(Task):
         share = self.preset.ctc_share
         return {"loss": share * ctc + (1 - share) * decoder, "ctc_loss": ctc, "decoder_loss": decoder}
 
-    def transcribe(self, clips: Sequence[Clip]) -> list[str]:
+    def transcribe(self, clips: Sequence[Clip], stage: str) -> list[str]:
         inputs = self._inputs(clips)
         settings = SearchSettings(**self.preset.decoding)
         winners = search(self.network, self.network.encode(inputs), inputs.lengths, settings)
