@@ -17,7 +17,6 @@ _FULL_RANGE = 2
 _BT601 = (0.299, 0.114)
 # The weights of red and blue in luma, by FFmpeg's number for the colour space.
 _LUMA_WEIGHTS = {1: (0.2126, 0.0722), 7: (0.212, 0.087), 9: (0.2627, 0.0593), 10: (0.2627, 0.0593)}
-_SAMPLING = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 _TO_FULL_RANGE = np.clip(np.rint((np.arange(256) - 16) * 255 / 219), 0, 255).astype(np.uint8)
 _TO_VIDEO_RANGE = np.rint(np.arange(256) * 219 / 255 + 16).astype(np.uint8)
 
@@ -37,6 +36,11 @@ class Similarity:
 
     def inverse(self) -> "Similarity":
         return Similarity(1 / self.factor, -self.shift / self.factor)
+
+    def matrix(self) -> np.ndarray:
+        """2 x 3, for OpenCV."""
+        factor, shift = self.factor, self.shift
+        return np.array([[factor.real, -factor.imag, shift.real], [factor.imag, factor.real, shift.imag]], float)
 
     @staticmethod
     def window(centre: complex, step: complex, size: int) -> "Similarity":
@@ -67,13 +71,31 @@ class Picture:
 
     def grey(self, window: Similarity, size: int) -> np.ndarray:
         """What converting the frame to RGB, warping it and converting it to grey would give."""
-        luma = self._sample(0, window, size)
+        return self._grey(lambda plane: self._sample(plane, window, size))
+
+    def detail(self, window: Similarity, size: tuple[int, int], samples: int) -> np.ndarray:
+        """A grey patch of any width and height, whose gradients are kept. The frame's edge goes on outwards.
+
+        With one sample a pixel it is bicubic. With more, each pixel is the mean of `samples` x `samples`: give as many
+        as a patch pixel is wide, or fine detail will flicker.
+        """
+        fine = window.after(Similarity(1 / samples, (1 / samples - 1) / 2 * (1 + 1j)))
+        method = cv2.INTER_CUBIC if samples == 1 else cv2.INTER_LINEAR
+
+        def sample(plane: int) -> np.ndarray:
+            patch = self._warp(plane, fine, (size[0] * samples, size[1] * samples), method, cv2.BORDER_REPLICATE)
+            return cv2.resize(patch, size, interpolation=cv2.INTER_AREA)
+
+        return self._grey(sample)
+
+    def _grey(self, sample: Callable[[int], np.ndarray]) -> np.ndarray:
+        luma = sample(0)
         grey = luma if self._full_range else cv2.LUT(luma, _TO_FULL_RANGE)
         if self._frame.colorspace not in _LUMA_WEIGHTS:
             return grey
         # High-definition luma weighs the colours otherwise than grey does: about three levels on skin.
         blue, red = _chroma_weights(*_LUMA_WEIGHTS[self._frame.colorspace]) * (1 if self._full_range else 255 / 224)
-        chroma = self._sample(1, window, size), self._sample(2, window, size)
+        chroma = sample(1), sample(2)
         correction = cv2.addWeighted(chroma[0], blue, chroma[1], red, -128 * (blue + red), dtype=cv2.CV_16S)
         return cv2.add(grey, correction, dtype=cv2.CV_8U)
 
@@ -91,6 +113,9 @@ class Picture:
         return Similarity.window(complex(self.width - 1, self.height - 1) / 2, side / size, size)
 
     def _sample(self, number: int, window: Similarity, size: int) -> np.ndarray:
+        return self._warp(number, window, (size, size), cv2.INTER_LINEAR, cv2.BORDER_CONSTANT)
+
+    def _warp(self, number: int, window: Similarity, size: tuple[int, int], method: int, border: int) -> np.ndarray:
         plane = self._planes[number]
         across, down, shift = _to_plane(self._to_stored, plane.shape, (self._frame.height, self._frame.width))
         right, corner = window.factor, window.shift
@@ -98,7 +123,7 @@ class Picture:
         columns[2] += shift
         matrix = np.array([[column.real for column in columns], [column.imag for column in columns]])
         black = 128 if number else 0 if self._full_range else 16
-        return cv2.warpAffine(plane, matrix, (size, size), flags=_SAMPLING, borderValue=(black,))
+        return cv2.warpAffine(plane, matrix, size, None, method | cv2.WARP_INVERSE_MAP, border, (black,))
 
     @cached_property
     def _full_range(self) -> bool:
