@@ -19,6 +19,8 @@ Modality = Literal["vo", "ao", "av"]
 MODALITIES: tuple[Modality, ...] = ("vo", "ao", "av")
 
 Attribute = str | int | float | bool
+# Seconds into the recording, then left, top, right and bottom as shares of the picture's width and height.
+TimedBox = tuple[float, float, float, float, float]
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +46,7 @@ class Utterance:
     attributes: Mapping[str, Attribute] = field(default_factory=dict)
     excluded: str | None = None  # why no model is scored on it
     degradation: Degradation | None = None
+    boxes: tuple[TimedBox, ...] = ()  # where the talker's face is, in order of time, if others may be in view
 
 
 @dataclass(frozen=True)

@@ -66,22 +66,28 @@ class ResidualStages(nn.ModuleDict):
 
 
 class VideoResNet(nn.Module):
-    """A convolution over five frames, then a ResNet on each frame. The defaults are ResNet-18."""
+    """A convolution over `span` frames, then a ResNet on each frame. The defaults are ResNet-18."""
 
     def __init__(
-        self, activation: Activation, widths: Sequence[int] = RESNET_18_WIDTHS, depth: int = 2, kernel: int = 7
+        self,
+        activation: Activation,
+        widths: Sequence[int] = RESNET_18_WIDTHS,
+        depth: int = 2,
+        kernel: int = 7,
+        span: int = 5,
+        channels: int = 1,
     ) -> None:
         super().__init__()
-        self.stem = nn.Conv3d(1, widths[0], (5, kernel, kernel), bias=False)
+        self.stem = nn.Conv3d(channels, widths[0], (span, kernel, kernel), bias=False)
         self.stem_norm = nn.BatchNorm2d(widths[0])
         self.stem_activation = activation(widths[0])
         self.trunk = ResidualStages(2, widths, depth, activation)
         self.trunk.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, video: Tensor, lengths: Tensor) -> Tensor:
-        """Batch x frames x height x width, padded with zeros, to batch x frames x features. Padding costs nothing."""
+        """Batch x frames x (channels x) height x width, padded with zeros, to batch x frames x features."""
         span = self.stem.kernel_size[0]
-        padded = functional.pad(video, (0, 0, 0, 0, span // 2, span // 2))
+        padded = functional.pad(video, (0, 0) * (video.ndim - 2) + (span // 2, span // 2))
         numbers = torch.arange(padded.shape[:2].numel(), device=video.device).view(padded.shape[:2])
         frames = Packing(within(lengths, video.shape[1]))
         neighbours = frames.pack(numbers.unfold(1, span, 1))
@@ -94,9 +100,10 @@ class VideoResNet(nn.Module):
 
     def _features(self, frames: Tensor, neighbours: Tensor) -> Tensor:
         # The neighbours of a frame become its channels, stored last, where convolution and pooling are fastest.
-        windows = frames.index_select(0, neighbours.flatten()).unflatten(0, neighbours.shape)
+        windows = frames.index_select(0, neighbours.flatten()).view(len(neighbours), -1, *frames.shape[-2:])
         windows = windows.contiguous(memory_format=torch.channels_last)
-        x = functional.conv2d(windows, self.stem.weight.squeeze(1), stride=2, padding=self.stem.kernel_size[1] // 2)
+        filters = self.stem.weight.transpose(1, 2).flatten(1, 2)
+        x = functional.conv2d(windows, filters, stride=2, padding=self.stem.kernel_size[1] // 2)
         x = functional.max_pool2d(self.stem_activation(self.stem_norm(x)), 3, stride=2, padding=1)
         return self.trunk(x).mean((2, 3))
 
