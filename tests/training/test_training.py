@@ -1,4 +1,3 @@
-import csv
 import logging
 import signal
 import subprocess
@@ -19,7 +18,7 @@ from avsrbench.training import TRAINING_VERSION, trained_on, training_settings
 from avsrbench.training.examples import batches, split
 from avsrbench.training.task import Batch
 from tests.training import toy
-from tests.training.toy import toy_examples, train_in, train_with_all_randomness
+from tests.training.toy import read_curve, toy_examples, train_in, train_with_all_randomness
 
 
 @pytest.fixture(autouse=True)
@@ -29,11 +28,6 @@ def one_thread():
     torch.set_num_threads(1)
     yield
     torch.set_num_threads(threads)
-
-
-def read_curve(folder):
-    with (folder / "curve.csv").open() as file:
-        return list(csv.DictReader(file))
 
 
 @pytest.mark.parametrize("modality", MODALITIES)

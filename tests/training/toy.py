@@ -1,5 +1,6 @@
 """A language of four words, each a pattern and a tone, that a tiny model learns in seconds."""
 
+import csv
 import sys
 from pathlib import Path
 
@@ -31,11 +32,19 @@ def toy_examples(count, seed=0):
     return examples
 
 
-def train_in(folder, modality, examples, **settings):
+def outputs_in(folder):
     folder.mkdir(exist_ok=True)
     files = {"checkpoint": "model.safetensors", "curve_csv": "curve.csv", "curve_png": "curve.png", "state": "state.pt"}
-    paths = {role: folder / name for role, name in files.items()}
-    return train("auto_avsr", modality, examples, {"preset": "tiny", **settings}, device="cpu", **paths)
+    return {role: folder / name for role, name in files.items()}
+
+
+def read_curve(folder):
+    with (folder / "curve.csv").open() as file:
+        return list(csv.DictReader(file))
+
+
+def train_in(folder, modality, examples, **settings):
+    return train("auto_avsr", modality, examples, {"preset": "tiny", **settings}, device="cpu", **outputs_in(folder))
 
 
 def train_with_all_randomness(folder):

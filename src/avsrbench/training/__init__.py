@@ -125,7 +125,11 @@ def train(
     files |= {name: obtain(source) for name, source in training_sources(family, settings).items() if name not in files}
     task, device = _trainable(family, "training").task, choose_device(device)
     job = Job(family, task, modality, examples, settings, files, checkpoint, curve_csv, curve_png, state, device)
-    return run_training(job, Team())
+    if settings["gpus"] == 1:
+        return run_training(job, Team())
+    from avsrbench.training.launch import launch
+
+    return launch(job)
 
 
 def trained_on(checkpoint: Path) -> frozenset[str]:

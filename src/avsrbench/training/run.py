@@ -8,8 +8,10 @@ import torch
 from safetensors.torch import save
 from torch import nn
 
+from avsrbench.errors import UserError
 from avsrbench.networks.trained import as_metadata
 from avsrbench.provenance import digest, sha256
+from avsrbench.recognizers.resources import device_name, is_out_of_memory
 from avsrbench.records import stable_hash
 from avsrbench.training import TRAINING_VERSION, Job, deciding_settings
 from avsrbench.training.curve import write_curve
@@ -23,6 +25,18 @@ log = logging.getLogger(__name__)
 
 def run_training(job: Job, team: Team) -> dict[str, Any]:
     """Facts about the run; none from a process other than the team's first."""
+    try:
+        return _run(job, team)
+    except (MemoryError, RuntimeError) as error:
+        if not is_out_of_memory(error):
+            raise
+        raise UserError(
+            f"The training does not fit the memory of {device_name(job.device)}. "
+            "Lower `batch_frames` or `batch_clips`, or share each batch among more `gpus`."
+        ) from None
+
+
+def _run(job: Job, team: Team) -> dict[str, Any]:
     settings = deciding_settings(job.settings)
     training, validation = split(job.examples, settings["validation_share"], settings["seed"])
     task = _task(job, [example.text for example in training], team)
