@@ -25,7 +25,7 @@ def cache_folder() -> Path:
 
 def is_remote(source: str) -> bool:
     """Whether `source` is an address or a Hugging Face name, and not a path."""
-    return _is_address(source) or (
+    return is_address(source) or (
         _HUB_NAME.fullmatch(source) is not None
         and Path(source).suffix not in _FILE_SUFFIXES
         and not Path(source).parent.exists()
@@ -34,16 +34,21 @@ def is_remote(source: str) -> bool:
 
 def obtain(source: str, weights: bool = True) -> Path:
     """The local copy of a path, an address (which may end in `#sha256=...`) or a Hugging Face model."""
-    if _is_address(source):
+    if is_address(source):
         address, checksum = urldefrag(source)
-        name = Path(unquote(urlsplit(address).path)).name or "download"
-        return download(address, cache_folder() / "files" / digest(source)[:16] / name, checksum or None)
+        return download(address, cached_path(source), checksum or None)
     if is_remote(source):
         return _hub_model(source, weights)
     path = Path(source).expanduser()
     if not path.exists():
         raise UserError(f"{path} does not exist.")
     return path
+
+
+def cached_path(source: str) -> Path:
+    """Where the file from this address is kept."""
+    name = Path(unquote(urlsplit(source).path)).name or "download"
+    return cache_folder() / "files" / digest(source)[:16] / name
 
 
 def download(address: str, destination: Path, checksum: str | None = None) -> Path:
@@ -82,7 +87,7 @@ def hub_file(repository: str, name: str) -> Path:
         raise UserError(f"Could not get {name} of {repository} from Hugging Face: {_first_line(error)}") from None
 
 
-def _is_address(source: str) -> bool:
+def is_address(source: str) -> bool:
     return source.startswith(("https://", "http://"))
 
 

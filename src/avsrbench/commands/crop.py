@@ -12,6 +12,7 @@ from pathlib import Path
 
 from avsrbench.crops import DEFAULT_STRIDE
 from avsrbench.errors import UserError, some_of
+from avsrbench.faces.pipelines import PIPELINES, FacePipeline
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +30,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="find landmarks at least on every Nth frame, and follow them in between (default: %(default)s)",
     )
+    add_face_arguments(parser)
+
+
+def add_face_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--faces", choices=PIPELINES, default=PIPELINES[0], help="how faces are found (default: %(default)s)"
+    )
+    parser.add_argument("--detector-weights", metavar="FILE", help="RetinaFace's, in place of the published ones")
+    parser.add_argument("--landmark-weights", metavar="FILE", help="dlib's or FAN's, in place of the published ones")
+
+
+def chosen_pipeline(options: argparse.Namespace) -> FacePipeline:
+    pipeline = FacePipeline(options.faces, options.detector_weights, options.landmark_weights)
+    pipeline.require()
+    return pipeline
 
 
 def run(options: argparse.Namespace) -> None:
@@ -43,7 +59,9 @@ def run(options: argparse.Namespace) -> None:
     originals = {video.resolve() for video in outputs}
     if replaced := [output for output in outputs.values() if output.resolve() in originals]:
         raise UserError(f"The crop would replace the video {some_of(replaced)}. Choose another --out.")
-    cropper, failures = Cropper(options.stride), 0
+    cropper, failures = Cropper(options.stride, chosen_pipeline(options)), 0
+    if not options.cropped:
+        cropper.load()
     for video, output in progress(outputs.items(), len(outputs), "Videos cropped"):
         try:
             crop = crop_file(video, cropper, options.cropped)

@@ -6,7 +6,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from avsrbench.corpora.base import NO_TRANSCRIPT, VIDEO_ABSENT, CorpusFormat
-from avsrbench.corpora.sheet import Row, read_sheet
+from avsrbench.corpora.sheet import find_sheet, read_sheet
 from avsrbench.corpora.transcripts import read_transcript
 from avsrbench.corpora.walk import AUDIO_SUFFIXES, VIDEO_SUFFIXES, walk
 from avsrbench.errors import UserError, some_of
@@ -14,7 +14,6 @@ from avsrbench.records import Utterance
 
 log = logging.getLogger(__name__)
 
-_USUAL_TABLES = ("transcripts.csv", "transcripts.tsv")
 _OWN_COLUMNS = {"id", "text", "video", "audio", "speaker", "start", "end"}
 
 
@@ -31,9 +30,8 @@ def read(root: Path, transcripts: str | None = None) -> Iterator[Utterance]:
             ]
         for files, suffixes in ((videos, VIDEO_SUFFIXES), (sounds, AUDIO_SUFFIXES), (texts, ("txt",))):
             files.update({_name(folder.id_of(stem)): path for stem, path in folder.files(suffixes).items()})
-    transcripts = transcripts or next((name for name in _USUAL_TABLES if (root / name).is_file()), None)
-    if transcripts is not None:
-        yield from _listed(root, root / Path(transcripts).expanduser(), videos, sounds)
+    if table := find_sheet(root, transcripts):
+        yield from _listed(root, table, videos, sounds)
         return
     for name, video in videos.items():
         text, fault = read_transcript(texts.get(name))
@@ -45,8 +43,6 @@ def read(root: Path, transcripts: str | None = None) -> Iterator[Utterance]:
 
 
 def _listed(root: Path, table: Path, videos: dict[str, Path], sounds: dict[str, Path]) -> Iterator[Utterance]:
-    if not table.is_file():
-        raise UserError(f"{table} does not exist. `transcripts` names a CSV file, from the corpus's root.")
     unlisted, places = dict(videos), dict[str, str]()
     whole: dict[tuple[Path | None, Path | None], str] = {}
     for row in read_sheet(table):
@@ -57,16 +53,13 @@ def _listed(root: Path, table: Path, videos: dict[str, Path], sounds: dict[str, 
         name = stem if suffix.lower() in VIDEO_SUFFIXES else written
         video = root / written if (root / written).is_file() else videos.get(name)
         unlisted.pop(name, None)
-        span = _span(row)
-        id_ = row.cells.get("id") or (name if span is None else f"{name}/{span[0] * 1000:07.0f}-{span[1] * 1000:07.0f}")
-        if places.setdefault(id_, row.where) != row.where:
-            raise UserError(f"{row.where}: the id '{id_}' is already that of {places[id_]}.")
+        span, id_ = row.span(), row.id(name, places)
         audio = root / row.cells["audio"].replace("\\", "/") if "audio" in row.cells else sounds.get(name)
         if video and span is None and whole.setdefault((video, audio), row.where) != row.where:
             raise UserError(
                 f"{row.where}: {whole[video, audio]} takes all of {written} too. Give each a `start` and `end`."
             )
-        text = " ".join(row.cells.get("text", "").split())
+        text = row.text()
         yield Utterance(
             id=id_,
             speaker=row.cells.get("speaker") or _speaker(name),
@@ -74,20 +67,11 @@ def _listed(root: Path, table: Path, videos: dict[str, Path], sounds: dict[str, 
             video=video or root / written,
             audio=audio,
             span=span,
-            attributes={column: row.value(column) for column in row.cells if column not in _OWN_COLUMNS},
+            attributes=row.attributes(_OWN_COLUMNS),
             excluded=_fault(text, video, audio),
         )
     if unlisted:
         log.warning("%s does not list these videos, so they are no part of the corpus: %s", table, some_of(unlisted))
-
-
-def _span(row: Row) -> tuple[float, float] | None:
-    if "start" not in row.cells and "end" not in row.cells:
-        return None
-    start, end = row.seconds("start"), row.seconds("end")
-    if end <= start:
-        raise UserError(f"{row.where}: the end ({row.cells['end']}) must come after the start ({row.cells['start']}).")
-    return start, end
 
 
 def _fault(text: str, video: Path | None, audio: Path | None) -> str | None:

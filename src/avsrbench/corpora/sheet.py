@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
@@ -13,6 +13,7 @@ from avsrbench.errors import UserError
 from avsrbench.records import Attribute
 from avsrbench.textfiles import read_text
 
+_USUAL_NAMES = ("transcripts.csv", "transcripts.tsv")
 _SYNONYMS = {
     "transcript": "text",
     "transcription": "text",
@@ -34,6 +35,30 @@ class Row:
     cells: dict[str, str]  # those that are not empty, by column
     decimal_comma: bool  # a file whose columns are parted by semicolons comes from a locale that writes 1,5
 
+    def text(self) -> str:
+        return " ".join(self.cells.get("text", "").split())
+
+    def span(self) -> tuple[float, float] | None:
+        if "start" not in self.cells and "end" not in self.cells:
+            return None
+        start, end = self.seconds("start"), self.seconds("end")
+        if end <= start:
+            raise UserError(
+                f"{self.where}: the end ({self.cells['end']}) must come after the start ({self.cells['start']})."
+            )
+        return start, end
+
+    def id(self, name: str, taken: dict[str, str]) -> str:
+        """Its own, or else `name` and the span. `taken` holds the places of earlier rows, by id."""
+        span = self.span()
+        id_ = self.cells.get("id") or (f"{name}/{span[0] * 1000:07.0f}-{span[1] * 1000:07.0f}" if span else name)
+        if taken.setdefault(id_, self.where) != self.where:
+            raise UserError(f"{self.where}: the id '{id_}' is already that of {taken[id_]}.")
+        return id_
+
+    def attributes(self, own_columns: Collection[str]) -> dict[str, Attribute]:
+        return {column: self.value(column) for column in self.cells if column not in own_columns}
+
     def seconds(self, column: str) -> float:
         cell = self.cells.get(column, "")
         if (time := _TIME.fullmatch(cell)) is None or self._ambiguous(cell):
@@ -53,10 +78,19 @@ class Row:
         return not self.decimal_comma and _MAYBE_THOUSANDS.fullmatch(cell) is not None
 
 
-def read_sheet(path: Path) -> Iterator[Row]:
-    """The rows under the header, which is the first line that names a `text` column and an `id` or `video` column."""
+def find_sheet(root: Path, named: str | None) -> Path | None:
+    """The table that a corpus's `transcripts` names, or else one with a usual name in its root."""
+    if named:
+        return root / Path(named).expanduser()
+    return next((root / name for name in _USUAL_NAMES if (root / name).is_file()), None)
+
+
+def read_sheet(path: Path, keys: Sequence[str] = ("id", "video")) -> Iterator[Row]:
+    """The rows under the header, which is the first line that names a `text` column and one of `keys`."""
+    if not path.is_file():
+        raise UserError(f"{path} does not exist. `transcripts` names a CSV file, from the corpus's root.")
     lines = io.StringIO(read_text(path)).readlines()
-    skipped, delimiter, header = _find_header(path, lines)
+    skipped, delimiter, header = _find_header(path, lines, keys)
     if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
         raise UserError(f"{path}, line {skipped}: more than one column means '{repeated[0]}'.")
     reader = csv.reader(lines[skipped:], delimiter=delimiter, skipinitialspace=True)
@@ -75,14 +109,15 @@ def read_sheet(path: Path) -> Iterator[Row]:
         )
 
 
-def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
+def _find_header(path: Path, lines: list[str], keys: Sequence[str]) -> tuple[int, str, list[str]]:
     for number, line in enumerate(lines, 1):
         for delimiter in ",;\t|":
             [cells] = _checked(csv.reader([line], delimiter=delimiter, skipinitialspace=True), path)
             header = _columns(cells)
-            if "text" in header and ("id" in header or "video" in header):
+            if "text" in header and any(key in header for key in keys):
                 return number, delimiter, header
-    raise UserError(f"{path} has no header row with the column `text`, and `id` or `video`.")
+    wanted = " or ".join(f"`{key}`" for key in keys)
+    raise UserError(f"{path} has no header row with the column `text`, and {wanted}.")
 
 
 def _checked(reader: Iterator[list[str]], path: Path) -> Iterator[list[str]]:

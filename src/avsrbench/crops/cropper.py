@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,17 +13,19 @@ import numpy as np
 from avsrbench.crops import DEFAULT_STRIDE
 from avsrbench.crops.geometry import SMOOTHING, mouth_windows
 from avsrbench.crops.quality import Measures, only_glimpsed, track_quality
+from avsrbench.crops.recordings import Recordings
 from avsrbench.crops.shards import ARRAYS
+from avsrbench.faces.guide import Guide
 from avsrbench.faces.landmarks import Face, Source, as_pairs, fill_gaps
+from avsrbench.faces.pipelines import FacePipeline, FaceTracker
 from avsrbench.faces.stored import read_landmarks
-from avsrbench.faces.tracker import OPENING_FRAMES, Tracker
-from avsrbench.media.audio import Soundtrack, read_soundtrack
-from avsrbench.media.container import CLOCK_JUMP, LONGEST_GAP, UnreadableError
+from avsrbench.faces.tracker import OPENING_FRAMES
+from avsrbench.media.container import UnreadableError
 from avsrbench.media.picture import Picture, Similarity
 from avsrbench.media.replay import Replay
 from avsrbench.media.spool import Spool
 from avsrbench.media.video import VideoReader
-from avsrbench.records import CROP_SIZE, FRAME_RATE, SAMPLE_RATE, Utterance
+from avsrbench.records import CROP_SIZE, FRAME_RATE, Utterance
 
 _NO_LANDMARKS = np.full((68, 2), np.nan)
 _LATE_END = 0.5  # seconds by which a span may run past its recording unremarked
@@ -42,15 +44,13 @@ class Crop:
 class Cropper:
     """Give it the utterances of one recording in order of time, and it decodes that recording once."""
 
-    def __init__(self, stride: int = DEFAULT_STRIDE) -> None:
+    def __init__(self, stride: int = DEFAULT_STRIDE, faces: FacePipeline | None = None) -> None:
         cv2.setNumThreads(1)  # the patches are too small to share out
-        self._stride = stride
-        self._readers: list[VideoReader] = []
-        self._sound: tuple[Path, Soundtrack | None] | None = None
+        self._stride, self._faces = stride, faces or FacePipeline()
+        self._recordings = Recordings()
 
     def __call__(self, utterance: Utterance) -> Crop:
-        reader = self._reader(utterance)
-        start, end = utterance.span or (reader.first_time(), None)
+        reader, start, end = self._recordings.open(utterance)
         video, landmarks, sources = _empty_arrays()
         measures = Measures()
         for picture, face, window in self._frames(utterance, reader, start, end):
@@ -68,10 +68,7 @@ class Cropper:
             sources.append_zeros(frames)
             for _ in range(frames):
                 landmarks.append(_NO_LANDMARKS)
-        sound = self._soundtrack(utterance.audio or utterance.video)
-        if sound and end is None and abs(sound.start - start) > LONGEST_GAP:
-            sound = replace(sound, start=start, damage=CLOCK_JUMP)
-        audio, lead = _aligned(sound, utterance, start, end)
+        audio, lead, sound_damage = self._recordings.sound(utterance, start, end)
         shown = len(video) / FRAME_RATE
         cut_short = (
             f"the recording ends {end - start - shown:.2f} s early" if end and end - start > shown + _LATE_END else None
@@ -81,33 +78,21 @@ class Cropper:
             **measures.summary(),
             "other_faces": 0 if utterance.cropped or utterance.landmarks else self._tracker.other_faces,
             "source_fps": round(reader.frame_rate, 3),
-            "damage": cut_short or reader.damage or (sound.damage if sound else None),
+            "damage": cut_short or reader.damage or sound_damage,
         }
         reader.damage = None  # the next span of this recording may be whole
         return Crop(video, audio, lead, landmarks, sources, quality)
 
+    def load(self) -> None:
+        """Load the face models now, so that a fault in them is not taken for one of the first clip."""
+        _ = self._tracker
+
     def close(self) -> None:
-        while self._readers:
-            self._readers.pop().close()
+        self._recordings.close()
 
     @cached_property
-    def _tracker(self) -> Tracker:
-        return Tracker(self._stride)
-
-    def _reader(self, utterance: Utterance) -> VideoReader:
-        """One that has not passed the utterance yet. Overlapping spans get a reader each."""
-        if utterance.span is None or (self._readers and self._readers[0].path != utterance.video):
-            self.close()
-        for reader in self._readers:
-            if utterance.span and reader.position <= utterance.span[0]:
-                return reader
-        self._readers.append(VideoReader(utterance.video))
-        return self._readers[-1]
-
-    def _soundtrack(self, path: Path) -> Soundtrack | None:
-        if self._sound is None or self._sound[0] != path:
-            self._sound = path, read_soundtrack(path)
-        return self._sound[1]
+    def _tracker(self) -> FaceTracker:
+        return self._faces.tracker(self._stride)
 
     def _frames(
         self, utterance: Utterance, reader: VideoReader, start: float, end: float | None
@@ -120,7 +105,7 @@ class Cropper:
             if utterance.landmarks:
                 track = _stored_track(utterance.landmarks, replay.ahead(), reader, whole=end is None)
             else:
-                track = self._tracker(replay.ahead())
+                track = self._tracker(replay.ahead(), Guide(utterance.boxes, start) if utterance.boxes else None)
             for found in mouth_windows(fill_gaps(track)):
                 yield (replay.behind(), *found) if found else (replay.latest, None, None)
 
@@ -136,14 +121,3 @@ def _stored_track(path: Path, pictures: Iterable[Picture], reader: VideoReader, 
     # Decoders differ by a frame or two at the end; more means that the file belongs to another video.
     if reader.frames_read > len(faces) + 2 or (whole and reader.frames_read < len(faces) - 2):
         raise UnreadableError(f"{path} has landmarks for {len(faces)} frames, but the video has {reader.frames_read}.")
-
-
-def _aligned(sound: Soundtrack | None, utterance: Utterance, start: float, end: float | None) -> tuple[Spool, int]:
-    """The utterance's sound, and how many of its samples come before the first frame."""
-    if sound is None:
-        return Spool(np.int16), 0
-    if end is not None:
-        return sound.between(start, end), 0
-    if utterance.audio is not None:
-        return sound.samples, 0
-    return sound.between(min(start, sound.start)), max(0, round((start - sound.start) * SAMPLE_RATE))

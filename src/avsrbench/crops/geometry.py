@@ -49,7 +49,7 @@ def mouth_windows(track: Iterable[Face | None]) -> Iterator[tuple[Face, Similari
 
 def _window(summary: np.ndarray, source: Source) -> Similarity:
     stable, mouth = summary[:-2], complex(summary[-2])
-    if source == Source.USER:
+    if source in (Source.USER, Source.DLIB, Source.FAN):
         # Exactly the published recipe, so that published landmarks give the published crops.
         matrix, _ = cv2.estimateAffinePartial2D(as_pairs(stable), as_pairs(MEAN_FACE_STABLE), method=cv2.LMEDS)
         to_picture = Similarity(complex(*matrix[:, 0]), complex(*matrix[:, 2])).inverse()

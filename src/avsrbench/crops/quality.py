@@ -9,6 +9,8 @@ from avsrbench.faces.landmarks import Source
 from avsrbench.media.picture import Picture, Similarity
 from avsrbench.records import FRAME_RATE, Utterance
 
+_METHODS = {Source.USER: "user landmarks", Source.DLIB: "retinaface dlib", Source.FAN: "retinaface fan"}
+
 
 class Measures:
     """Running means over a clip's frames."""
@@ -32,14 +34,15 @@ class Measures:
 
 def only_glimpsed(sources: np.ndarray) -> bool:
     """A face in under a tenth of a clip, and for under a second, is most likely a false detection."""
-    tracked = np.isin(sources, [Source.MESH, Source.FLOW, Source.KEY_POINTS]).sum()
+    tracked = np.isin(sources, [Source.MESH, Source.FLOW, Source.KEY_POINTS, Source.DLIB, Source.FAN]).sum()
     return bool(0 < tracked < min(len(sources) / 10, FRAME_RATE))
 
 
 def track_quality(sources: np.ndarray, utterance: Utterance) -> dict[str, Any]:
     share = np.bincount(sources, minlength=len(Source)) / len(sources)
     by_key_points = share[Source.KEY_POINTS] > share[Source.MESH] + share[Source.FLOW]
-    found = "user landmarks" if utterance.landmarks else "key points" if by_key_points else "mesh"
+    by_mediapipe = "key points" if by_key_points else "mesh"
+    found = next((method for source, method in _METHODS.items() if share[source]), by_mediapipe)
     return {
         "method": "as given" if utterance.cropped else "no face" if share[Source.NONE] else found,
         "interpolated_share": round(float(share[Source.INTERPOLATED]), 4),

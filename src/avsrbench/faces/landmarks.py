@@ -30,6 +30,8 @@ class Source(IntEnum):
     FLOW = 3
     KEY_POINTS = 4
     USER = 5
+    DLIB = 6
+    FAN = 7
 
 
 @dataclass(frozen=True, slots=True)

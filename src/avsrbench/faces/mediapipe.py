@@ -5,18 +5,20 @@ import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
 from avsrbench.faces import models
+from avsrbench.faces.detection import NEARBY, Detection
 from avsrbench.faces.landmarks import Face, Source, as_complex
 from avsrbench.media.picture import Picture, Similarity
 
 INPUT_SIZE = 192
-_DETECTION_LOGIT = math.log(0.6 / 0.4)
+SMALLEST_TILE = 200  # pixels; a finer search would only enlarge
+_FACES_ACROSS = 14  # the detector finds a face whose size goes this many times into its window
+_LEAST_SCORE = 0.6
 _SAME_FACE_OVERLAP = 0.3
 FACE_MARGIN = 1.5  # the mesh was trained on faces that fill two thirds of its input
 
@@ -34,24 +36,53 @@ _MESH_TO_68 = [
 _OUTER_EYE_CORNERS = (33, 263)
 
 
-@dataclass(frozen=True)
-class Detection:
-    centre: complex
-    size: float
-    key_points: np.ndarray  # right eye, left eye, nose, mouth
+def mesh_window(face: Detection) -> Similarity:
+    angle = cmath.phase(face.key_points[1] - face.key_points[0])
+    return Similarity.window(face.centre, cmath.rect(face.size * FACE_MARGIN / INPUT_SIZE, angle), INPUT_SIZE)
 
-    def mesh_window(self) -> Similarity:
-        angle = cmath.phase(self.key_points[1] - self.key_points[0])
-        return Similarity.window(self.centre, cmath.rect(self.size * FACE_MARGIN / INPUT_SIZE, angle), INPUT_SIZE)
+
+def nearby(centre: complex, size: float) -> Similarity:
+    return Similarity.window(centre, NEARBY * size / INPUT_SIZE, INPUT_SIZE)
+
+
+def from_afar(picture: Picture) -> Similarity:
+    """For a face that fills the frame."""
+    middle = complex(picture.width, picture.height) / 2
+    return Similarity.window(middle, 2 * max(picture.width, picture.height) / INPUT_SIZE, INPUT_SIZE)
+
+
+def tiles(picture: Picture, side: float) -> list[Similarity]:
+    across, down = (_tile_centres(length, side) for length in (picture.width, picture.height))
+    return [Similarity.window(complex(x, y), side / INPUT_SIZE, INPUT_SIZE) for y in down for x in across]
 
 
 class Detector:
-    def __init__(self) -> None:
+    def __init__(self, least_score: float | None = None) -> None:
         self._network = _Network(models.DETECTOR, lowest_input=-1)
+        score = _LEAST_SCORE if least_score is None else least_score
+        self._least_logit = math.log(score / (1 - score))
+
+    def overview(self, picture: Picture) -> list[Detection]:
+        return self(picture, picture.whole(INPUT_SIZE))
+
+    def near(self, picture: Picture, centre: complex, size: float) -> list[Detection]:
+        return self(picture, nearby(centre, size))
+
+    def everywhere(self, picture: Picture, smallest: float) -> list[Detection]:
+        found = self.overview(picture) or self(picture, from_afar(picture))
+        side = max(picture.width, picture.height)
+        while side > _FACES_ACROSS * smallest and (side := side / 2) >= SMALLEST_TILE:
+            found += [face for window in tiles(picture, side) for face in self(picture, window)]
+        # A tile's edge may cut a face, and the part then has a smaller box and a lower score than the whole.
+        kept: list[Detection] = []
+        for face in sorted(found, key=lambda face: -face.score):
+            if all(abs(face.centre - other.centre) > max(face.size, other.size) / 2 for other in kept):
+                kept.append(face)
+        return kept
 
     def __call__(self, picture: Picture, window: Similarity) -> list[Detection]:
         boxes, logits = self._network(picture.rgb(window, INPUT_SIZE))
-        found = np.flatnonzero(logits.ravel() >= _DETECTION_LOGIT)
+        found = np.flatnonzero(logits.ravel() >= self._least_logit)
         values = as_complex(boxes[0, found].reshape(-1, 8, 2))
         scores = 1 / (1 + np.exp(-logits.ravel()[found]))
         sizes = np.maximum(values[:, 1].real, values[:, 1].imag)
@@ -64,7 +95,7 @@ class Detector:
             weights[best] = scores[best]
             centre, *key_points = window(weights @ places / weights.sum())
             size = float(weights @ sizes / weights.sum()) * abs(window.factor)
-            detections.append(Detection(centre, size, np.array(key_points)))
+            detections.append(Detection(centre, size, np.array(key_points), float(scores[best])))
             scores[weights > 0] = 0
         return detections
 
@@ -122,3 +153,10 @@ def _overlaps(centres: np.ndarray, sizes: np.ndarray, chosen: int) -> np.ndarray
     smaller = np.minimum(sizes, sizes[chosen])
     shared = np.clip(reach - abs(apart.real), 0, smaller) * np.clip(reach - abs(apart.imag), 0, smaller)
     return shared / (sizes**2 + sizes[chosen] ** 2 - shared)
+
+
+def _tile_centres(length: float, side: float) -> np.ndarray:
+    """Tiles overlap by at least a fifth, so that a small face is whole in one of them."""
+    if length <= side:
+        return np.array([length / 2])
+    return np.linspace(side / 2, length - side / 2, math.ceil((length - side) / (0.8 * side)) + 1)

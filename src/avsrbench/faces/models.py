@@ -26,17 +26,21 @@ SHA256 = {
 _WHEEL = ["mediapipe==0.10.21", "--platform=manylinux_2_28_x86_64", "--python-version=3.11", "--only-binary=:all:"]
 
 
+def folder() -> Path:
+    return cache_folder() / "mediapipe"
+
+
 def model_file(name: str) -> Path:
-    folder = cache_folder() / "mediapipe"
-    if not (folder / name).exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / "lock"):
-            if not (folder / name).exists():
-                _fetch(folder)
-    return folder / name
+    path = folder() / name
+    if not path.exists():
+        folder().mkdir(parents=True, exist_ok=True)
+        with FileLock(folder() / "lock"):
+            if not path.exists():
+                _fetch()
+    return path
 
 
-def _fetch(folder: Path) -> None:
+def _fetch() -> None:
     log.info("Downloading the face detector and face mesh")
     with tempfile.TemporaryDirectory() as scratch:
         # pip knows which package index this user may reach.
@@ -50,5 +54,5 @@ def _fetch(folder: Path) -> None:
                 model = wheel.read(f"mediapipe/modules/{name}")
                 if hashlib.sha256(model).hexdigest() != expected:
                     raise UserError(f"The downloaded {name} does not have its published checksum.")
-                with atomic(folder / name) as path:
+                with atomic(folder() / name) as path:
                     path.write_bytes(model)

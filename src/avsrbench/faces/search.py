@@ -1,11 +1,11 @@
 """Looks for the talker's face when it is not being followed, and keeps to one person."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-from avsrbench.faces.mediapipe import INPUT_SIZE, Detection, Detector
+from avsrbench.faces.detection import Detection
+from avsrbench.faces.mediapipe import INPUT_SIZE, SMALLEST_TILE, Detector, from_afar, nearby, tiles
 from avsrbench.media.picture import Picture, Similarity
 
 _EAGER_FRAMES = 2  # a loss is usually brief, so every frame is searched at first
@@ -18,7 +18,6 @@ _REACH, _REACH_PER_FRAME = 1.5, 0.1  # face sizes that a lost talker can have mo
 _LARGER = 1.25
 _SMALL_FACE = 1 / 3  # of the frame's shorter side; beside a larger face there is no room for one larger still
 _CUT_LEVELS = 20  # in a new shot, most of the picture differs by more than this
-_SMALLEST_TILE = 200  # pixels; a finer search would only enlarge
 _LARGEST_MOUTH_CROP = 100  # pixels; in a mouth crop the detector takes the nostrils for eyes
 
 
@@ -47,7 +46,7 @@ class FaceSearch:
             return None
         passes = [[picture.whole(INPUT_SIZE)]]
         if self._last is not None:
-            passes.insert(0, [Similarity.window(self._last.centre, 4 * self._last.size / INPUT_SIZE, INPUT_SIZE)])
+            passes.insert(0, [nearby(self._last.centre, self._last.size)])
         if misses % _FRAMES_BETWEEN_WIDE_SEARCHES == 0 or misses == _SECOND_WIDE_SEARCH:
             passes += _wide_passes(picture)
         for windows in passes:
@@ -55,7 +54,7 @@ class FaceSearch:
             talker = self._talker(picture, found, misses)
             self._note_bystanders([face for face in found if self._is_another(face, talker, misses)])
             if talker:
-                self.bystanders = [face for face in self.bystanders if not _touch(face, talker)]
+                self.bystanders = [face for face in self.bystanders if not face.touches(talker)]
                 return talker
         return None
 
@@ -64,7 +63,7 @@ class FaceSearch:
         last = self._last
         if last is None or last.size > _SMALL_FACE * min(picture.width, picture.height):
             return None
-        found = self._detector(picture, picture.whole(INPUT_SIZE))
+        found = self._detector.overview(picture)
         largest = max(found, key=lambda face: face.size, default=None)
         if largest is None or largest.size < _LARGER * last.size or abs(largest.centre - last.centre) < last.size:
             return None
@@ -90,11 +89,11 @@ class FaceSearch:
         return last is None or abs(face.centre - last.centre) < last.size * (_REACH + _REACH_PER_FRAME * misses)
 
     def _is_another(self, face: Detection, talker: Detection | None, misses: int) -> bool:
-        return not _touch(face, talker) if talker else not self._in_reach(face, misses)
+        return not face.touches(talker) if talker else not self._in_reach(face, misses)
 
     def _note_bystanders(self, faces: list[Detection]) -> None:
         for face in faces:
-            self.bystanders = [*(known for known in self.bystanders if not _touch(face, known)), face]
+            self.bystanders = [*(known for known in self.bystanders if not face.touches(known)), face]
 
 
 def _is_new_shot(before: Picture, after: Picture) -> bool:
@@ -102,26 +101,7 @@ def _is_new_shot(before: Picture, after: Picture) -> bool:
     return bool((np.abs(one - other) > _CUT_LEVELS).mean() > 0.6)
 
 
-def _touch(one: Detection, other: Detection) -> bool:
-    return abs(one.centre - other.centre) < (one.size + other.size) / 2
-
-
 def _wide_passes(picture: Picture) -> list[list[Similarity]]:
     """For faces too large or too small for the detector: the frame from afar, then ever smaller tiles."""
     longer = max(picture.width, picture.height)
-    middle = complex(picture.width, picture.height) / 2
-    passes = [[Similarity.window(middle, 2 * longer / INPUT_SIZE, INPUT_SIZE)]]
-    for side in (longer / 2, longer / 4):
-        if side >= _SMALLEST_TILE:
-            across, down = (_tile_centres(length, side) for length in (picture.width, picture.height))
-            passes.append(
-                [Similarity.window(complex(x, y), side / INPUT_SIZE, INPUT_SIZE) for y in down for x in across]
-            )
-    return passes
-
-
-def _tile_centres(length: float, side: float) -> np.ndarray:
-    """Tiles overlap by at least a fifth, so that a small face is whole in one of them."""
-    if length <= side:
-        return np.array([length / 2])
-    return np.linspace(side / 2, length - side / 2, math.ceil((length - side) / (0.8 * side)) + 1)
+    return [[from_afar(picture)], *(tiles(picture, side) for side in (longer / 2, longer / 4) if side >= SMALLEST_TILE)]
