@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -117,7 +117,8 @@ def _empty_arrays() -> list[Spool]:
 def _stored_track(path: Path, pictures: Iterable[Picture], reader: VideoReader, whole: bool) -> Iterator[Face | None]:
     faces = read_landmarks(path)
     for picture in pictures:
-        yield faces[picture.index] if picture.index < len(faces) else None
+        face = faces[picture.index] if picture.index < len(faces) else None
+        yield face and replace(face, points=picture.moved(face.points))
     # Decoders differ by a frame or two at the end; more means that the file belongs to another video.
     if reader.frames_read > len(faces) + 2 or (whole and reader.frames_read < len(faces) - 2):
         raise UnreadableError(f"{path} has landmarks for {len(faces)} frames, but the video has {reader.frames_read}.")

@@ -51,7 +51,7 @@ class Guide:
         time = self._start + number / FRAME_RATE
         left, top, right, bottom = (float(np.interp(time, self._times, edge)) for edge in self._edges)
         centre = complex((left + right) * picture.width - 1, (top + bottom) * picture.height - 1) / 2
-        return centre, max((right - left) * picture.width, (bottom - top) * picture.height, 1)
+        return picture.moved(centre), max((right - left) * picture.width, (bottom - top) * picture.height, 1)
 
     def fits(self, number: int, picture: "Picture", centre: complex, size: float) -> bool:
         expected, side = self.place(number, picture)
