@@ -9,12 +9,13 @@ paths = jobs.paths
 
 
 wildcard_constraints:
-    corpus="[^/]+",
+    corpus="[^/@]+",
     model="[^/]+",
     modality="vo|ao|av",
     condition="[^/]+",
     shard=r"\d+-of-\d+",
     name="[^/]+",
+    use="faces|active_speaker|detection",
 
 
 onstart:
@@ -39,8 +40,10 @@ rule downloads:
 
 include: "rules/corpora.smk"
 include: "rules/crops.smk"
+include: "rules/events.smk"
 include: "rules/models.smk"
 include: "rules/decoding.smk"
+include: "rules/speakers.smk"
 include: "rules/reporting.smk"
 include: "rules/audit.smk"
 include: "rules/exports.smk"

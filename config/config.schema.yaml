@@ -16,6 +16,8 @@ properties:
     type: object
     additionalProperties: false
     properties: {tokenizer: {type: string}, units: {type: string}}
+  events: {type: [object, 'null']}
+  timing_clips: {type: integer, minimum: 1, default: 20}
   shards: {$ref: '#/$defs/shards', default: 4}
   landmark_stride: {type: integer, minimum: 1, maximum: 25}
   max_unreadable: {type: number, minimum: 0, maximum: 1, default: 0.05}
@@ -30,6 +32,8 @@ $defs:
   names: {type: array, items: {$ref: '#/$defs/name'}}
   label: {type: [string, number]}
   modality: {enum: [vo, ao, av]}
+  ids: {type: [string, array], items: {type: string}}
+  speakers: {type: array, minItems: 1, items: {type: [string, integer]}}
   shards: {type: integer, minimum: 1, maximum: 999}
 
   corpus:
@@ -38,11 +42,25 @@ $defs:
       format: {type: string}
       label: {$ref: '#/$defs/label'}
       root: {type: string}
-      ids: {type: [string, array], items: {type: string}}
+      ids: {$ref: '#/$defs/ids'}
+      speakers: {$ref: '#/$defs/speakers'}
+      except_speakers: {$ref: '#/$defs/speakers'}
       sample: {type: integer, minimum: 1}
       seed: {type: integer, default: 0}
       cropped: {type: boolean, default: false}
       landmarks: {type: string}
+      faces:
+        type: [string, object]
+        additionalProperties: false
+        properties: {pipeline: {type: string}, detector_weights: {type: string}, landmark_weights: {type: string}}
+      active_speaker:
+        type: [boolean, object]
+        additionalProperties: false
+        properties: {weights: {type: string}}
+      speaker_detection:
+        type: [boolean, object]
+        additionalProperties: false
+        properties: {weights: {type: string}, framing: {enum: [box, wide]}}
       shards: {$ref: '#/$defs/shards'}
       download: {type: boolean, default: false}
       generate: {type: object}
@@ -57,6 +75,8 @@ $defs:
       tables: {$ref: '#/$defs/names'}
       training_hours: {type: number, minimum: 0}
       obtain: {type: string}
+      by_name: {type: boolean}
+      trained_as: {$ref: '#/$defs/name'}
       train:
         type: object
         required: [data]
@@ -93,7 +113,8 @@ $defs:
         minItems: 1
         uniqueItems: true
         items: {type: number, minimum: -60, maximum: 100}
-      video: {enum: [frozen, swapped, delayed, stretched]}
+      video: {enum: [frozen, swapped, delayed, stretched, rapid_motion, low_light, occlusion]}
+      ids: {$ref: '#/$defs/ids'}
       seconds: {type: number, minimum: -60, maximum: 60}
       factor: {type: number, minimum: 0.1, maximum: 10}
 
@@ -128,8 +149,9 @@ $defs:
     type: object
     additionalProperties: false
     properties:
-      label: {$ref: '#/$defs/label'}
-      each: {enum: [model, modality, corpus, condition, noise, probe]}
+      label: {type: [string, number, array], minItems: 1, items: {$ref: '#/$defs/label'}}
+      each: {enum: [model, modality, corpus, condition, noise, probe, degradation]}
+      supporting: {type: boolean}
       then: {$ref: '#/$defs/headers'}
       x: {type: number}
       model: {type: string}
@@ -139,12 +161,15 @@ $defs:
       measure: {type: string}
       difference: {type: array, minItems: 2, maxItems: 2, items: {$ref: '#/$defs/header'}}
       absolute: {type: boolean}
-      quoted: {type: number}
+      against: {$ref: '#/$defs/header'}
+      quoted: {type: [number, object], additionalProperties: {type: number}}
       note: {type: string}
-      where:
-        type: object
-        additionalProperties:
-          type: [string, number, boolean, array, object]
-          items: {type: [string, number, boolean]}
-          additionalProperties: false
-          properties: {from: {type: number}, below: {type: number}, present: {type: boolean}}
+      where: {$ref: '#/$defs/filters'}
+      having: {$ref: '#/$defs/filters'}
+  filters:
+    type: object
+    additionalProperties:
+      type: [string, number, boolean, array, object]
+      items: {type: [string, number, boolean, 'null']}
+      additionalProperties: false
+      properties: {from: {type: number}, above: {type: number}, below: {type: number}, present: {type: boolean}}

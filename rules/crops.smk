@@ -15,6 +15,23 @@ rule face_models:
         "{params.command} 2>&1 | tee {log:q}"
 
 
+rule weights:
+    """Fetch and hash the weights of a corpus's face pipeline or speaker detector."""
+    input:
+        jobs.inputs("weights"),
+    output:
+        paths.weights("{corpus}", "{use}"),
+    log:
+        paths.log("weights", "{corpus}", "{use}"),
+    localrule: True
+    conda:
+        "../envs/avsrbench.yaml"
+    params:
+        **jobs.params("weights"),
+    shell:
+        "{params.command} 2>&1 | tee {log:q}"
+
+
 rule crop:
     """Track the faces and crop the mouths of one shard."""
     input:
@@ -46,6 +63,23 @@ rule manifest:
         "../envs/avsrbench.yaml"
     params:
         **jobs.params("manifest"),
+    shell:
+        "{params.command} 2>&1 | tee {log:q}"
+
+
+rule clip_list:
+    """List the utterances that a condition names."""
+    input:
+        jobs.inputs("clip_list"),
+    output:
+        paths.clip_list("{corpus}", "{condition}"),
+    log:
+        paths.log("clip_list", "{corpus}", "{condition}"),
+    localrule: True
+    conda:
+        "../envs/avsrbench.yaml"
+    params:
+        **jobs.params("clip_list"),
     shell:
         "{params.command} 2>&1 | tee {log:q}"
 

@@ -1,3 +1,20 @@
+rule training_files:
+    """Fetch and hash the files that a training starts from."""
+    input:
+        jobs.inputs("training_files"),
+    output:
+        paths.training_files("{model}", "{modality}"),
+    log:
+        paths.log("training_files", "{model}", "{modality}"),
+    localrule: True
+    conda:
+        "../envs/avsrbench.yaml"
+    params:
+        **jobs.params("training_files"),
+    shell:
+        "{params.command} 2>&1 | tee {log:q}"
+
+
 rule train:
     """Train one modality of a model."""
     input:
@@ -8,7 +25,7 @@ rule train:
         paths.log("train", "{model}", "{modality}"),
     conda:
         "../envs/avsrbench.yaml"
-    threads: jobs.threads
+    threads: jobs.threads("train")
     resources:
         **jobs.resources("train"),
     params:

@@ -7,8 +7,11 @@ set-resources:
   decode: &gpu_jobs
     # slurm_partition: gpu
     # gpu_model: a100
-    gpu: 1 # 0 on a cluster without GPUs
+    # gpu: 0 # on a cluster without GPUs
+    nodes: 1 # the GPUs of one training share a machine
   train: *gpu_jobs
+  time: *gpu_jobs
+  detect: *gpu_jobs
 resources:
   gpu: 16 # in use at once
   runtime: 1440 # the most minutes that one job asks for

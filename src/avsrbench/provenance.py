@@ -67,6 +67,7 @@ class Draft:
 
     paths: list[Path]  # one for each output
     fingerprint: str  # of the recipe and its inputs' content: work saved under it can be taken up again
+    inputs: Mapping[str, str] = field(default_factory=dict)  # their SHA-256, by the names under which they are recorded
     sources: dict[str, str] = field(default_factory=dict)  # SHA-256 of the raw files that the stage read
     facts: dict[str, Any] = field(default_factory=dict)  # measured on the way, such as the device
     when_published: Callable[[], None] = lambda: None
@@ -90,7 +91,7 @@ def produce(recipe: Recipe, results: Path = Path()) -> Iterator[Draft]:
     hashed_code = [value.parts for value in (recipe.code, *recipe.settings.values()) if isinstance(value, SourceHash)]
     with ExitStack() as stack:
         paths = [stack.enter_context(atomic(output)) for output in recipe.outputs]
-        draft = Draft(paths, digest(recipe.stage, recipe.code, recipe.settings, sorted(inputs.values())))
+        draft = Draft(paths, digest(recipe.stage, recipe.code, recipe.settings, sorted(inputs.values())), inputs)
         yield draft
         stamps |= {source: size_and_time(Path(draft.facts.get("root", ""), source)) for source in draft.sources}
         record = {

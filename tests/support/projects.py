@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from avsrbench.media.write import write_video, write_wav
 from avsrbench.records import stable_hash
 from avsrbench.workflow.__main__ import run_job
 from avsrbench.workflow.plan import Plan
+from avsrbench.workflow.steps import STEPS, wildcards_of
 
 CODES = ("bbaf2n", "lgbs3p", "prit7a", "swwz9s", "bgah1p", "lrij5n")
 GUESSER = Path(__file__).with_name("guesser.py")
@@ -47,24 +49,27 @@ def guesser(*arguments, **settings):
 def build(config, tables=None, figures=()):
     """Run every job of a config in this process, without Snakemake. By default it makes all tables it can fill."""
     plan = Plan(parse_config(config))
-    for corpus in (*plan.config.corpora, *plan.config.training_corpora):
-        for shard in plan.shard_names(corpus):
-            run_job(plan, "crop", corpus=corpus, shard=shard)
-        run_job(plan, "manifest", corpus=corpus)
+    make(plan, *map(plan.paths.manifest, (*plan.transcribed(), *plan.config.training_corpora)))
     for name, model in plan.config.models.items():
-        for modality in model.variants:
-            for step in ("train", "model_files") if model.training else ("model_files",):
-                run_job(plan, step, model=name, modality=modality)
-    for run, source in plan.catalog.scores.items():
-        if source["file"] == plan.paths.name(plan.paths.scores(*run)):
-            for shard in () if run in plan.config.imports else plan.shard_names(run.corpus):
-                run_job(plan, "decode", **run._asdict(), shard=shard)
-            run_job(plan, "score", **run._asdict())
-    for name in plan.fillable("table") if tables is None else tables:
-        run_job(plan, "table", name=name)
-    for name in figures:
-        run_job(plan, "figure", name=name)
+        make(plan, *(plan.paths.model_files(name, modality) for modality in model.variants))
+    make(plan, *(plan.paths.results / source["file"] for source in plan.catalog.scores.values()))
+    make(plan, *(plan.paths.table(name)[0] for name in (plan.fillable("table") if tables is None else tables)))
+    make(plan, *(plan.paths.figure(name)[0] for name in figures))
     return plan
+
+
+def make(plan, *outputs):
+    """Run the jobs behind these files, each once for a plan. What a rule generates or downloads must be there."""
+    for output in outputs:
+        for step in STEPS.keys() - {"speech", "generate", "download_corpus", "face_models"}:
+            if (wildcards := wildcards_of(step, plan.paths.name(output))) is not None:
+                plan.once(("made", str(output)), partial(_run_after_inputs, plan, step, wildcards))
+
+
+def _run_after_inputs(plan, step, wildcards):
+    recipe = STEPS[step](plan, **wildcards).recipe()
+    make(plan, *recipe.inputs, *recipe.after)
+    run_job(plan, step, **wildcards)
 
 
 def snakemake(folder, config, *arguments, **options):

@@ -1,9 +1,7 @@
 """How today's code and config differ from what a job's record says."""
 
 import json
-import re
 from collections.abc import Iterator, Mapping
-from dataclasses import fields
 from datetime import datetime
 from functools import cache
 from pathlib import Path
@@ -16,25 +14,24 @@ from avsrbench.crops import CROP_VERSION
 from avsrbench.crops.sharding import raw_files, relative
 from avsrbench.demo import DEMO_VERSION
 from avsrbench.errors import UserError, some_of
+from avsrbench.events import LIPS_VERSION
 from avsrbench.manifests import manifest_row, read_manifest
 from avsrbench.provenance import PACKAGE, sha256
 from avsrbench.recognizers import family_named
 from avsrbench.records import Utterance
 from avsrbench.reporting.stored import StoredCell, spec_at
+from avsrbench.speakers import SPEAKERS_VERSION
 from avsrbench.training import TRAINING_VERSION
-from avsrbench.workflow.paths import Paths
 from avsrbench.workflow.plan import Plan
-from avsrbench.workflow.steps import STEPS
+from avsrbench.workflow.steps import STEPS, wildcards_of
 
-_VERSIONS = {"speech": DEMO_VERSION, "generate": DEMO_VERSION, "crop": CROP_VERSION, "train": TRAINING_VERSION}
-_OUTPUTS: dict[str, Any] = {
-    "generate": Paths.generated,
-    "crop": Paths.shard,
-    "manifest": Paths.manifest,
-    "train": lambda *arguments: Paths.trained(*arguments)[0],
-    "model_files": Paths.model_files,
-    "decode": Paths.hypotheses,
-    "score": Paths.scores,
+_VERSIONS = {
+    "speech": DEMO_VERSION,
+    "generate": DEMO_VERSION,
+    "crop": CROP_VERSION,
+    "lips": LIPS_VERSION,
+    "train": TRAINING_VERSION,
+    "detect": SPEAKERS_VERSION,
 }
 _QUICKLY_LISTED = 500  # clips
 
@@ -91,9 +88,8 @@ class ConfigCheck:
             yield f"the config now declares it otherwise ({some_of(changes, 3, '; ')})"
 
     def of_job(self, job: Job) -> Iterator[str]:
-        if job["stage"] not in _OUTPUTS:
+        if (wildcards := wildcards_of(job["stage"], job.output)) is None:
             return
-        wildcards = _wildcards(job)
         try:
             recipe = STEPS[job["stage"]](self._unlisted, **wildcards).recipe()
             inputs = list(map(self._plan.paths.name, recipe.inputs))
@@ -104,6 +100,8 @@ class ConfigCheck:
                 yield f"the config would now make it from {some_of(inputs, 3) or 'imported files'}"
             elif job["stage"] == "decode" and len(recipe.raw_stamp) != len(job["sources"]):  # type: ignore[arg-type]
                 yield "the config now gives other noise files"
+            elif job["stage"] == "detect" and recipe.trigger != job["trigger"] and job["code"] == recipe.code:
+                yield "the corpus now has other label files or films, or the config takes another part of it"
             if job["stage"] == "crop" and self._worth_listing(wildcards["corpus"]):
                 yield from self._other_raw_files(job, **wildcards)
             corpus = self._config.models[wildcards["model"]].training_corpus if job["stage"] == "train" else None
@@ -165,14 +163,7 @@ class ConfigCheck:
         # Each run saves its config as it starts, so the one that listed the corpus is among these.
         saved = sorted((path.stat().st_mtime, path) for path in self._plan.paths.config("any").parent.glob("*.json"))
         since = saved[max(0, sum(time <= listed_at for time, _ in saved) - 1) :]
-        section = "corpora" if corpus in self._config.corpora else "models"
+        section = "models" if corpus in self._config.training_corpora else "corpora"
         return not since or any(
             json.loads(p.read_bytes()).get(section) != self._config.given[section] for _, p in since
         )
-
-
-def _wildcards(job: Job) -> dict[str, str]:
-    names = [field.name for field in fields(STEPS[job["stage"]])][1:]
-    pattern = re.escape(str(_OUTPUTS[job["stage"]](Paths(Path()), *(f"<{name}>" for name in names))))
-    match = re.fullmatch(re.sub(r"<\w+>", r"(?P\g<0>[^/]+?)", pattern), job.output)
-    return match.groupdict() if match else {}

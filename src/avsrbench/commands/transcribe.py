@@ -1,4 +1,4 @@
-"""Print one line of text for each video, sound file or .npz crop.
+"""Print one line of text for each video, sound file, .npz crop, or file of events (.npy or .h5).
 
 The model is one of a config (--configfile), a family with its --checkpoint, or a checkpoint that avsrbench trained:
 
@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from avsrbench.commands.crop import add_face_arguments, chosen_pipeline
 from avsrbench.errors import UserError, unknown
 
 if TYPE_CHECKING:
@@ -28,7 +29,13 @@ _SECONDS_AT_ONCE = 300
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
-    parser.add_argument("--model", required=True, metavar="NAME")
+    add_model_arguments(parser)
+    parser.add_argument("--cropped", action="store_true", help="the videos show only the mouth already")
+    add_face_arguments(parser)
+
+
+def add_model_arguments(parser: argparse.ArgumentParser, required: bool = True) -> None:
+    parser.add_argument("--model", required=required, metavar="NAME")
     parser.add_argument("--modality", choices=("vo", "ao", "av"), help="needed if the model has several")
     parser.add_argument("--configfile", type=Path, help="the config that names the model (default: the demo's)")
     parser.add_argument("--checkpoint", help="a path, an address or a Hugging Face name")
@@ -36,11 +43,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--set", action="append", default=[], metavar="KEY=VALUE", help="a setting or file of the model"
     )
     parser.add_argument("--device", help="such as cpu or cuda:1 (default: CUDA if there is one)")
-    parser.add_argument("--cropped", action="store_true", help="the videos show only the mouth already")
 
 
 def run(options: argparse.Namespace) -> None:
-    recognizer, failed = _load(options), False
+    recognizer, failed = load_model(options), False
     for clips in _groups(options, recognizer):
         found = iter(recognizer.transcribe([clip for clip in clips if clip]))
         print(*(" ".join(next(found).text.split()) if clip else "" for clip in clips), sep="\n", flush=True)
@@ -52,13 +58,13 @@ def run(options: argparse.Namespace) -> None:
 def _groups(options: argparse.Namespace, recognizer: "Recognizer") -> Iterator[list["Clip | None"]]:
     """Enough clips at a time to fill batches, and few enough to hold."""
     from avsrbench.crops.cropper import Cropper
-    from avsrbench.crops.files import read_clip
+    from avsrbench.decoding.raw import ClipReader
 
-    cropper, seconds = Cropper(), 0.0
+    reader, seconds = ClipReader(recognizer, Cropper(faces=chosen_pipeline(options))), 0.0
     clips: list[Clip | None] = []
     for path in options.files:
         try:
-            clip = read_clip(path, recognizer.modality, cropper, options.cropped)
+            clip = reader.of_file(path, options.cropped)
             clips.append(clip)
             seconds += clip.seconds
         except UserError as error:
@@ -71,7 +77,7 @@ def _groups(options: argparse.Namespace, recognizer: "Recognizer") -> Iterator[l
         yield clips
 
 
-def _load(options: argparse.Namespace) -> "Recognizer":
+def load_model(options: argparse.Namespace) -> "Recognizer":
     import yaml
 
     from avsrbench.recognizers import load_recognizer
@@ -95,7 +101,7 @@ def _described(options: argparse.Namespace) -> tuple[str, Any, dict[str, Any]]:
     from avsrbench.networks.trained import read_description
     from avsrbench.recognizers import families
     from avsrbench.workflow.plan import Plan
-    from avsrbench.workflow.steps.models import model_sources
+    from avsrbench.workflow.steps.files import ModelFiles
 
     name, modality = options.model, options.modality
     if Path(name).is_file() and (description := read_description(Path(name))):
@@ -110,7 +116,7 @@ def _described(options: argparse.Namespace) -> tuple[str, Any, dict[str, Any]]:
         [modality] = model.variants
     if modality not in model.variants:
         raise UserError(f"{name} has the modalities {', '.join(model.variants)}. Choose one with --modality.")
-    sources = model_sources(Plan(config), name, modality)
+    sources = ModelFiles(Plan(config), name, modality).sources()
     if model.training and not options.checkpoint and not Path(sources["checkpoint"]).exists():
         raise UserError(f"{name} is not trained yet. Run the workflow with this config first.")
     return model.family, modality, {**sources, **model.variants[modality].settings}

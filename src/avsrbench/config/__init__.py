@@ -2,22 +2,26 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from avsrbench.config.conditions import Condition, expand_conditions
+from avsrbench import events
+from avsrbench.config.conditions import Condition, degradation_of, degraded_name, expand_conditions
 from avsrbench.config.corpora import CorpusEntry, corpus_entry
 from avsrbench.config.files import built_in, default_config, read_yaml, schema
-from avsrbench.config.models import Model, model_entry
+from avsrbench.config.models import Model, model_entry, share_trainings, with_training
 from avsrbench.corpora import formats
 from avsrbench.crops import DEFAULT_STRIDE
 from avsrbench.errors import UserError, unknown
 from avsrbench.provenance import digest
+from avsrbench.recognizers import family_named
 from avsrbench.reporting.catalog import CLEAN, Run
-from avsrbench.reporting.published import declare_published
-from avsrbench.schema import validate
+from avsrbench.reporting.published import with_published
+from avsrbench.schema import validate, with_defaults
 
-_SELECTION = ("ids", "sample", "seed", "label")  # what a training does not inherit from the corpus that it names
+# What a training does not inherit from the corpus that it names.
+_SELECTION = ("ids", "speakers", "except_speakers", "sample", "seed", "label")
 
 
 @dataclass(frozen=True)
@@ -33,9 +37,22 @@ class Config:
     figures: Mapping[str, Mapping[str, Any]]
     limits: Mapping[str, float]
     landmark_stride: int
+    events: Mapping[str, Any]  # how the event files are made
+    timing_clips: int
+
+    @cached_property
+    def every_corpus(self) -> dict[str, CorpusEntry]:
+        """All that may be cropped: with those for training, and those that a condition degrades."""
+        degraded = {
+            degraded_name(name, degradation): self.corpora[name].degraded(name, degradation)
+            for condition in self.conditions.values()
+            if (degradation := degradation_of(condition))
+            for name in condition.get("corpora", self.corpora)
+        }
+        return {**self.corpora, **self.training_corpora, **degraded}
 
     def corpus(self, name: str) -> CorpusEntry:
-        return self.corpora.get(name) or self.training_corpora[name]
+        return self.every_corpus[name]
 
 
 def load_config(path: Path | None = None) -> Config:
@@ -61,18 +78,22 @@ def parse_config(given: Any) -> Config:
     }
     models = {}
     training_corpora: dict[str, CorpusEntry] = {}
-    for name, entry in section("models").items():
-        data_name = None
+    for name in sorted(section("models"), key=lambda name: "trained_as" in given["models"][name]):
+        entry, data_name = with_training(name, given["models"]), None
         if "train" in entry:
             data = _training_corpus(
                 entry["train"]["data"], section("corpora"), results, shards, f"models.{name}.train.data"
             )
             # Named by what it holds, so that trainings on the same clips share their crops.
             data_name = f"{data.corpus.format}-train-{digest(_without_root(entry['train']['data']))[:8]}"
+            data_name = next((known for known, other in training_corpora.items() if other == data), data_name)
             if training_corpora.setdefault(data_name, data) != data:  # two roots whose folders have one name
                 data_name += f"-{digest(data.corpus.root)[:8]}"
                 training_corpora[data_name] = data
         models[name] = model_entry(name, entry, data_name)
+        if data_name and training_corpora[data_name].sensor and not _needs_only_events(models[name]):
+            raise UserError(f"models.{name}: it reads frames or sound, and its training clips hold a sensor's events.")
+    models = share_trainings({name: models[name] for name in section("models")}, section("models"))
     config = Config(
         given,
         results,
@@ -81,10 +102,12 @@ def parse_config(given: Any) -> Config:
         models,
         _imports(given.get("imports") or [], models, corpora),
         expand_conditions(section("conditions")),
-        built_in("tables") | {"published": declare_published(built_in("published"))} | section("tables"),
+        with_published(built_in("tables"), built_in("published")) | section("tables"),
         built_in("figures") | section("figures"),
         {key: setting(key) for key in ("max_unreadable", "max_faceless")},
         int(given.get("landmark_stride", DEFAULT_STRIDE)),
+        _events(section("events"), models),
+        int(setting("timing_clips")),
     )
     for name, model in models.items():
         _check_names(f"models.{name}.corpora", "corpus", model.stated.get("corpora", ()), corpora)
@@ -94,6 +117,8 @@ def parse_config(given: Any) -> Config:
     for name, condition in section("conditions").items():
         _check_names(f"conditions.{name}.corpora", "corpus", condition.get("corpora", ()), corpora)
         _check_names(f"conditions.{name}.models", "model", condition.get("models", ()), models)
+        if "ids" in condition and len(condition.get("corpora", corpora)) != 1:
+            raise UserError(f"conditions.{name}: name the one corpus that its `ids` belong to, under `corpora`.")
     known = {
         "model": {*models, *(run.model for run in config.imports)},
         "corpus": {*corpora, *(run.corpus for run in config.imports), *formats()},
@@ -105,13 +130,28 @@ def parse_config(given: Any) -> Config:
     return config
 
 
+def _needs_only_events(model: Model) -> bool:
+    return all(model.streams(modality) == ("events",) for modality in model.variants)
+
+
+def _events(given: Mapping[str, Any], models: Mapping[str, Model]) -> Mapping[str, Any]:
+    with_defaults(given, {**events.SETTINGS, "model": {"type": "string"}}, "events")
+    if "model" in given:
+        if len(given) > 1:
+            raise UserError("events: a `model` brings its own rule, threshold and interpolation. Name nothing else.")
+        learners = [name for name, model in models.items() if family_named(model.family).learned_events]
+        _check_names("events.model", "model with learned thresholds", [given["model"]], learners)
+    return given
+
+
 def _check_selectors(where: str, selectors: list[Mapping[str, Any]], known: Mapping[str, Collection[str]]) -> None:
     """A built-in table shows a dash for what a config lacks. In the user's own table, that is a misspelling."""
     for selector in selectors:
         for kind in known.keys() & selector.keys():
             names = selector[kind]
             _check_names(where, kind, [names] if isinstance(names, str) else names, known[kind])
-        _check_selectors(where, [*selector.get("then", ()), *selector.get("difference", ())], known)
+        inner = [*selector.get("then", ()), *selector.get("difference", ()), selector.get("against")]
+        _check_selectors(where, [one for one in inner if one], known)
 
 
 def _without_root(data: Mapping[str, Any]) -> dict[str, Any]:

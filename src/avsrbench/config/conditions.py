@@ -6,11 +6,13 @@ from typing import Any
 
 from avsrbench.errors import UserError
 from avsrbench.provenance import files_in
+from avsrbench.records import Degradation
 from avsrbench.reporting.catalog import CLEAN
 
 Condition = dict[str, Any]
 
 _NOISE_SUFFIXES = (".wav", ".flac", ".mp3", ".ogg", ".opus", ".m4a")
+_DEGRADATIONS = ("rapid_motion", "low_light", "occlusion")
 _PARAMETERS = {"delayed": ("seconds", 0.2, "delayed by {:g} s"), "stretched": ("factor", 1.2, "stretched {:g} times")}
 
 
@@ -18,9 +20,13 @@ def expand_conditions(given: Mapping[str, Mapping[str, Any]]) -> dict[str, Condi
     """A list of SNRs gives a condition for each, such as `babble_0dB`. Each gets its defaults and a `label`."""
     conditions: dict[str, Condition] = {}
     for name, entry in given.items():
-        if name == CLEAN or not ("noise" in entry or "video" in entry):
-            raise UserError(f"conditions.{name}: give `noise` and `snr`, or `video`, under another name than {CLEAN}.")
-        condition, words = {"seed": 0, **entry}, [entry["video"]] if "video" in entry else []
+        if name == CLEAN or not entry.keys() & {"noise", "video", "ids"}:
+            raise UserError(
+                f"conditions.{name}: give `noise` and `snr`, or `video`, or `ids`, under another name than {CLEAN}."
+            )
+        if "ids" in entry and entry.keys() & {"noise", "video"}:
+            raise UserError(f"conditions.{name}: `ids` picks clips as they are, and goes with no `noise` or `video`.")
+        condition, words = {"seed": 0, **entry}, [entry.get("video", name).replace("_", " ")]
         for video, (key, default, description) in _PARAMETERS.items():
             if entry.get("video") == video:
                 words = [description.format(condition.setdefault(key, default))]
@@ -52,6 +58,16 @@ def noise_files(condition: Condition) -> list[Path]:
 
 def draws_on_corpus(condition: Condition) -> bool:
     return condition.get("noise") == "babble" or condition.get("video") == "swapped"
+
+
+def degradation_of(condition: Condition) -> Degradation | None:
+    """What it does to the raw video. Other kinds of `video` change the crops."""
+    return Degradation(condition["video"], condition["seed"]) if condition.get("video") in _DEGRADATIONS else None
+
+
+def degraded_name(corpus: str, degradation: Degradation) -> str:
+    """No corpus of a config has a plus in its name."""
+    return f"{corpus}+{degradation.kind}-{degradation.seed}"
 
 
 def effect_on(condition: Condition, modality: str) -> Condition:

@@ -28,7 +28,7 @@ def media_stamp(utterances: Iterable[Utterance], root: Path) -> str:
         names = [relative(path, root) for path in (item.video, item.audio) if path]
         return [*names, *map(stamp, raw_files(item))]
 
-    return digest([(item.id, item.span, item.cropped, files(item)) for item in utterances])
+    return digest([(item.id, item.span, item.cropped, files(item), *item.boxes) for item in utterances])
 
 
 def relative(path: Path, root: Path) -> str:

@@ -1,4 +1,4 @@
-"""Reads shards: HDF5 files that hold the crops, sound and face tracks of many clips, end to end."""
+"""Reads shards: HDF5 files that hold many clips end to end, as mouth crops, lip crops or a sensor's events."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -11,13 +11,18 @@ import h5py
 import numpy as np
 
 from avsrbench.errors import UserError
-from avsrbench.records import CROP_SIZE, FRAME_RATE, SAMPLE_RATE, Clip, Modality
+from avsrbench.records import CROP_SIZE, FRAME_RATE, SAMPLE_RATE, Clip, Events, Modality
 from avsrbench.textfiles import check_format
 
 FORMAT = {"format": "avsrbench crops", "version": 1}
+LIPS_FORMAT = {"format": "avsrbench lips", "version": 1}
+SENSOR_FORMAT = {"format": "avsrbench sensor clips", "version": 1}
+_FORMATS = {one["format"]: one for one in (FORMAT, LIPS_FORMAT, SENSOR_FORMAT)}
 
-# The datasets, with the type and shape of a row. All but `audio` have one row for each frame.
-ARRAYS: dict[str, tuple[type, tuple[int, ...]]] = {
+# The datasets, with the type and shape of a row. A row is a sample of `audio`, an event, or else a frame.
+Arrays = dict[str, tuple[type, tuple[int, ...]]]
+EVENT_ARRAYS: Arrays = {"t": (np.uint32, ()), "x": (np.uint16, ()), "y": (np.uint16, ()), "p": (np.uint8, ())}
+ARRAYS: Arrays = {
     "video": (np.uint8, (CROP_SIZE, CROP_SIZE)),
     "audio": (np.int16, ()),
     "landmarks": (np.float32, (68, 2)),
@@ -39,31 +44,40 @@ class Entry:
     audio_lead: int = 0  # samples that come before the first frame
     quality: dict[str, Any] = field(default_factory=dict)
     unreadable: str | None = None
+    first_event: int = 0
+    events: int = 0
+    extent: dict[str, int] = field(default_factory=dict)  # of its events: width, height and microseconds
 
     def has(self, modality: Modality) -> bool:
-        return {"vo": self.frames, "ao": self.samples, "av": self.samples - self.audio_lead}[modality] > 0
+        return (self.samples - self.audio_lead if modality == "av" else self.seconds(modality)) > 0
 
     def seconds(self, modality: Modality) -> float:
-        return self.samples / SAMPLE_RATE if modality == "ao" else self.frames / FRAME_RATE
+        if modality == "ao":
+            return self.samples / SAMPLE_RATE
+        return self.extent["microseconds"] / 1e6 if self.extent else self.frames / FRAME_RATE
 
 
 class Shards:
     """The clips of one or more shards, by id."""
 
     def __init__(self, paths: Iterable[Path]) -> None:
-        self._open = ExitStack()
+        self._paths, self._open = list(paths), ExitStack()
         self._arrays: dict[str, dict[str, h5py.Dataset]] = {}
         self.entries: dict[str, Entry] = {}
-        for path in paths:
+        for path in self._paths:
             try:
                 # Shards never change once written, and cluster file systems often have no locks.
                 file = self._open.enter_context(h5py.File(path, "r", locking=False))
             except OSError as error:
                 raise UserError(f"{path} cannot be opened as a shard: {error}") from None
-            check_format(path, file.attrs, FORMAT)
-            arrays = {name: file[name] for name in ARRAYS}
+            check_format(path, file.attrs, _FORMATS.get(file.attrs.get("format"), FORMAT))
+            arrays = dict(file.items())
             for fields in json.loads(file["clips"][()]):
                 self.entries[fields["id"]], self._arrays[fields["id"]] = Entry(**fields), arrays
+
+    def __reduce__(self) -> tuple[type, tuple[list[Path]]]:
+        """Each process of a training opens the files for itself."""
+        return Shards, (self._paths,)
 
     def __enter__(self) -> "Shards":
         return self
@@ -84,7 +98,17 @@ class Shards:
         entry = self.entries[id]
         return self._arrays[id]["audio"][entry.first_sample : entry.first_sample + entry.samples]
 
+    def events(self, id: str) -> Events:
+        entry = self.entries[id]
+        rows = slice(entry.first_event, entry.first_event + entry.events)
+        return Events(**{name: self._arrays[id][name][rows] for name in EVENT_ARRAYS}, **entry.extent)
+
     def clip(self, id: str, modality: Modality) -> Clip:
-        video = None if modality == "ao" else self.frames(id)
-        audio = None if modality == "vo" else self.audio(id)
-        return Clip(video, audio[self.entries[id].audio_lead :] if audio is not None and video is not None else audio)
+        if modality == "ao":
+            return Clip(audio=self.audio(id))
+        if self.entries[id].extent:
+            return Clip(events=self.events(id))
+        audio = None if modality == "vo" else self.audio(id)[self.entries[id].audio_lead :]
+        if "lips" in self._arrays[id]:  # the last frame's row of flow is only padding
+            return Clip(audio=audio, lips=self.frames(id, "lips"), flow=self.frames(id, "flow")[:-1])
+        return Clip(self.frames(id), audio)

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 
 from avsrbench.crops.shards import Shards
 from avsrbench.errors import UserError
-from avsrbench.records import FRAME_RATE, Clip, Modality, stable_hash
+from avsrbench.records import FRAME_RATE, Clip, Events, Modality, stable_hash
 
 _BABBLE_TALKERS = 6
 _NOISE_FILES_HELD = 32
@@ -29,15 +30,19 @@ class Disturbance:
 
     def clip(self, id: str, modality: Modality) -> Clip:
         clip = self._shards.clip(id, modality)
-        video, audio = clip.video, clip.audio
-        if video is not None and "video" in self._condition:
-            video = self._disturbed(id, video)
-        if audio is not None and "noise" in self._condition:
+        if "video" in self._condition:
+            if clip.events is not None:
+                clip = replace(clip, events=self._disturbed_events(id, clip.events))
+            elif clip.lips is not None:  # the stored flow belongs to the frames in their old order
+                clip = replace(clip, lips=self._disturbed_frames(id, clip.lips, "lips"), flow=None)
+            elif clip.video is not None:
+                clip = replace(clip, video=self._disturbed_frames(id, clip.video, "video"))
+        if clip.audio is not None and "noise" in self._condition:
             # Added to all the sound and then cut, so that audio-only and audio-visual models hear the same.
-            audio = self._noisy(id, self._shards.audio(id))[-len(audio) :]
-        return Clip(video, audio)
+            clip = replace(clip, audio=self._noisy(id, self._shards.audio(id))[-len(clip.audio) :])
+        return clip
 
-    def _disturbed(self, id: str, video: np.ndarray) -> np.ndarray:
+    def _disturbed_frames(self, id: str, video: np.ndarray, array: str) -> np.ndarray:
         frames = np.arange(len(video))
         match self._condition["video"]:
             case "frozen":
@@ -47,10 +52,29 @@ class Disturbance:
             case "stretched":
                 frames = np.floor(frames / self._condition["factor"]).astype(int)
             case "swapped":
-                [other] = self._others(id, stable_hash(self._seed, id), 1, "vo")
-                video = self._shards.frames(other)
+                video = self._shards.frames(self._stand_in(id), array)
                 frames = frames % len(video)
         return video[frames.clip(0, len(video) - 1)]
+
+    def _disturbed_events(self, id: str, events: Events) -> Events:
+        """What a sensor would give for the disturbed scene. A picture that is held gives no events."""
+        length, times = events.microseconds, events.t.astype(np.int64)
+        match self._condition["video"]:
+            case "frozen":
+                times = times[:0]
+            case "delayed":
+                times += round(self._condition["seconds"] * 1e6)
+            case "stretched":
+                times = (times * self._condition["factor"]).astype(np.int64)
+            case "swapped":
+                events = self._shards.events(self._stand_in(id))
+                times = np.add.outer(np.arange(0, length, events.microseconds), events.t).ravel()
+        kept = np.flatnonzero((times >= 0) & (times < length))
+        x, y, p = (np.take(values, kept, mode="wrap") for values in (events.x, events.y, events.p))
+        return Events(times[kept].astype(np.uint32), x, y, p, events.width, events.height, length)
+
+    def _stand_in(self, id: str) -> str:
+        return self._others(id, stable_hash(self._seed, id), 1, "vo")[0]
 
     def _noisy(self, id: str, audio: np.ndarray) -> np.ndarray:
         # Seeded by the sound itself: two camera views of one utterance still share their audio.

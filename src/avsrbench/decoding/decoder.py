@@ -4,10 +4,10 @@ import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
+from avsrbench.decoding.hypotheses import as_row
 from avsrbench.journal import Journal
 from avsrbench.progress import progress
 from avsrbench.provenance import environment
@@ -60,8 +60,7 @@ class Decoder:
     def _recognizer(self) -> Recognizer:
         recognizer = self._load()
         log.info("Decoding on %s", recognizer.device_name)
-        run = {"device": recognizer.device_name, "parameters": recognizer.parameter_count, **environment()}
-        self._record({"run": run})
+        self._record({"run": describe_run(recognizer)})
         return recognizer
 
     def _decode(self, batch: dict[str, Clip]) -> None:
@@ -75,7 +74,7 @@ class Decoder:
                 "seconds": time.perf_counter() - started,
                 "clip_seconds": sum(clip.seconds for clip in clips),
                 "peak_memory": recognizer.peak_memory(),
-                "hypotheses": {digest: asdict(best) for digest, best in zip(batch, hypotheses, strict=True)},
+                "hypotheses": {digest: as_row(best) for digest, best in zip(batch, hypotheses, strict=True)},
             }
         )
         self.decoded += len(clips)
@@ -93,6 +92,16 @@ class Decoder:
         run["clip_seconds"] += entry["clip_seconds"]
         run["peak_memory"] = max(run["peak_memory"], entry["peak_memory"])
         self._known |= {digest: best | {"run": len(self._runs) - 1} for digest, best in entry["hypotheses"].items()}
+
+
+def describe_run(recognizer: Recognizer) -> dict[str, Any]:
+    return {
+        "device": recognizer.device_name,
+        "parameters": recognizer.parameter_count,
+        "steps": recognizer.steps,
+        "speaker_threshold": recognizer.speaker_threshold,
+        **environment(),
+    }
 
 
 def _read_ahead(ids: Sequence[str], read: Callable[[str], Clip]) -> Iterator[tuple[str, str, Clip]]:

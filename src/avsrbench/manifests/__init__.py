@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from avsrbench.corpora.base import VIDEO_ABSENT
 from avsrbench.crops.sharding import relative
 from avsrbench.errors import UserError, some_of
-from avsrbench.records import FRAME_RATE, Utterance
+from avsrbench.records import Utterance
 from avsrbench.textfiles import read_rows, write_rows
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def manifest_row(utterance: Utterance, root: Path, entry: "Entry | None", shard:
         "text": utterance.text,
         "attributes": dict(utterance.attributes),
         # The annotated span, not the frame count; rounded so that 2.3 - 0.3 is two seconds.
-        "seconds": round(span[1] - span[0], 6) if span else frames / FRAME_RATE if frames else None,
+        "seconds": round(span[1] - span[0], 6) if span else (entry and entry.seconds("vo")) or None,
         "video": relative(utterance.video, root),
         "span": span,
         "shard": shard,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from avsrbench.preflight.corpora import check_corpora, check_results_folder
-from avsrbench.preflight.inputs import check_conditions, check_exports, check_imports, check_overlap
+from avsrbench.preflight.inputs import check_conditions, check_events, check_exports, check_imports, check_overlap
 from avsrbench.preflight.models import check_models
 from avsrbench.preflight.survey import Finding, Survey
 from avsrbench.preflight.tables import check_tables
@@ -20,6 +20,7 @@ def findings(plan: Plan, load: bool = True) -> Iterator[tuple[str, Finding]]:
         "Training overlap": check_overlap(survey),
         "Imports": check_imports(survey),
         "Conditions": check_conditions(survey),
+        "Events": check_events(survey),
         "Exports": check_exports(survey),
         "Tables": check_tables(survey, "table"),
         "Figures": check_tables(survey, "figure"),

@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from avsrbench.config.corpora import CorpusEntry
@@ -12,6 +13,8 @@ from avsrbench.errors import UserError, some_of
 from avsrbench.manifests import Row, manifest_row
 from avsrbench.preflight.survey import MISTAKES, Finding, Survey, counted, fault
 from avsrbench.workflow.steps.corpora import supplies
+from avsrbench.workflow.steps.crops import weights_of
+from avsrbench.workflow.steps.files import Weights
 
 
 def check_results_folder(survey: Survey) -> Iterator[Finding]:
@@ -35,14 +38,23 @@ def check_corpora(survey: Survey) -> Iterator[Finding]:
 
 def _check_corpus(survey: Survey, name: str, entry: CorpusEntry, subject: str) -> Iterator[Finding]:
     corpus = entry.corpus
+    for files in (*weights_of(survey.plan, name), *[Weights(survey.plan, name, "detection")] * bool(entry.detection)):
+        files.recipe()  # refuses a missing file or library
     if not all(path.exists() for path in supplies(survey.plan, name)):
         if isinstance(corpus.ids, Path) and not corpus.ids.is_relative_to(corpus.root) and not corpus.ids.is_file():
             raise UserError(f"Its list of ids, {corpus.ids}, is not a file.")
         yield Finding("later", subject, f"a rule {'downloads' if entry.download else 'generates'} it in {corpus.root}")
         return
+    if entry.detection:
+        yield _check_labels(survey, entry, subject)
+    if not entry.transcribed:
+        yield Finding("note", subject, "it has no transcripts, so no model decodes it")
+        return
     rows = survey.rows[name] = [manifest_row(item, corpus.root, None, None) for item in survey.plan.utterances(name)]
     usable = [row for row in rows if not row["excluded"]]
-    facts = [f"{counted(len(usable), 'clip')}, {counted(len({row['speaker'] for row in usable}), 'speaker')}"]
+    speakers = len({row["speaker"] for row in usable} - {""})
+    kind = " of a sensor's events" * entry.sensor
+    facts = [f"{counted(len(usable), 'clip')}{kind}, {counted(speakers, 'speaker') if speakers else 'no speaker ids'}"]
     published = _count_in_paper(entry)
     if published:
         facts.append("as in the paper" if published == len(usable) else f"the paper has {published:,} clips")
@@ -53,6 +65,17 @@ def _check_corpus(survey: Survey, name: str, entry: CorpusEntry, subject: str) -
     if corpus.format == "lombard_grid":
         yield Finding("ok", subject, _lombard_references(rows))
     yield from _check_files(survey, name, subject)
+
+
+def _check_labels(survey: Survey, entry: CorpusEntry, subject: str) -> Finding:
+    tracks, limit = entry.corpus.labelled_tracks(), survey.config.limits["max_unreadable"]
+    text = f"{counted(len(tracks), 'labelled face track')} in {counted(len({track.film for track in tracks}), 'film')}"
+    if not (absent := [track.film for track in tracks if track.video is None]):
+        return Finding("ok", subject, text)
+    text += f"; {len(absent):,} are in films that are absent: {some_of(dict.fromkeys(absent), 3)}"
+    if len(absent) > limit * len(tracks):
+        raise UserError(f"{text}. That is more than `max_unreadable` ({limit:g}) allows.")
+    return Finding("note", subject, text)
 
 
 def _check_files(survey: Survey, name: str, subject: str) -> Iterator[Finding]:
@@ -73,7 +96,7 @@ def _has_bytes(path: Path) -> bool:
 def _count_in_paper(entry: CorpusEntry) -> int | None:
     """None unless this is meant to be the paper's whole test set."""
     corpus = entry.corpus
-    part = corpus.ids is not None or corpus.sample is not None or corpus.settings.get("split", "test") != "test"
+    part = replace(corpus, landmarks=None) != entry.whole or corpus.settings.get("split", "test") != "test"
     return None if part or entry.generate is not None else format_named(corpus.format).paper_utterances
 
 

@@ -1,7 +1,6 @@
 """Whether training clips, imported hypotheses, noise and the exports' tokenizer fit the rest of the config."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +16,8 @@ from avsrbench.reporting.catalog import Run
 from avsrbench.scoring.files import read_transcripts
 from avsrbench.scoring.score import score_imported
 from avsrbench.workflow.overlap import clip_keys, refuse_seen
+from avsrbench.workflow.steps.corpora import ClipList
+from avsrbench.workflow.steps.events import EventWeights
 from avsrbench.workflow.steps.exports import ExportTokenizer
 
 
@@ -27,7 +28,7 @@ def check_overlap(survey: Survey) -> Iterator[Finding]:
                 yield Finding("later", name, "the run checks this, once the training clips are there")
             continue
         apart = []
-        for corpus in filter(survey.rows.__contains__, model.stated.get("corpora", survey.config.corpora)):
+        for corpus in filter(survey.rows.__contains__, survey.plan.corpora_of(name)):
             try:
                 refuse_seen(name, corpus, [id for id, keys in _keys_by_id(survey, corpus).items() if keys & seen])
                 apart.append(corpus)
@@ -76,7 +77,7 @@ def _check_import(survey: Survey, run: Run, entry: Mapping[str, Any], subject: s
     references = Path(entry["references"]).expanduser() if "references" in entry else None
     found = read_transcripts(path, references, entry.get("layout", "auto"))
     hypotheses = f"{len(found.hypotheses):,} hypotheses"
-    if references or run.corpus not in survey.config.corpora:
+    if references or run.corpus not in survey.plan.transcribed():
         score_imported(path, found, survey.plan.spells_digits(run.corpus))
         return Finding("ok", subject, f"{hypotheses}, each with its reference")
     if run.corpus not in survey.rows:
@@ -87,7 +88,7 @@ def _check_import(survey: Survey, run: Run, entry: Mapping[str, Any], subject: s
     manifest = survey.paths.manifest(run.corpus)
     unreadable = {row["id"] for row in read_manifest(manifest) if row["unreadable"]} if manifest.exists() else set()
     rows = [row | {"excluded": "unreadable"} if row["id"] in unreadable else row for row in survey.rows[run.corpus]]
-    whole = replace(survey.config.corpus(run.corpus).corpus, ids=None, sample=None, landmarks=None).utterances()
+    whole = survey.config.corpus(run.corpus).whole.utterances()
     score_imported(path, found, survey.plan.spells_digits(run.corpus), rows, [item.id for item in whole])
     return Finding("ok", subject, f"{hypotheses}, which match the corpus")
 
@@ -95,7 +96,7 @@ def _check_import(survey: Survey, run: Run, entry: Mapping[str, Any], subject: s
 def check_conditions(survey: Survey) -> Iterator[Finding]:
     by_subject: dict[str, list[Run]] = {}  # the SNRs of one noise are checked together
     for name, condition in survey.config.conditions.items():
-        runs = filter(survey.plan.effect, survey.decoded_runs(condition=name))
+        runs = [run for run in survey.decoded_runs(condition=name) if survey.plan.effect(run) or "ids" in condition]
         by_subject.setdefault(condition.get("series", name), []).extend(runs)
     for subject, affected in by_subject.items():
         try:
@@ -108,6 +109,8 @@ def check_conditions(survey: Survey) -> Iterator[Finding]:
 def _check_condition(survey: Survey, subject: str, runs: list[Run]) -> Finding:
     if not runs:
         return Finding("note", subject, "it changes nothing in the modalities of the models")
+    if "ids" in survey.config.conditions[runs[0].condition]:
+        return _check_clip_list(survey, subject, runs[0])
     for corpus in dict.fromkeys(run.corpus for run in runs if draws_on_corpus(survey.plan.effect(run))):
         if corpus in survey.rows and len({row["text"] for row in survey.rows[corpus] if not row["excluded"]}) < 2:
             raise UserError(f"It draws on clips with other words, and {corpus} has only one sentence.")
@@ -115,6 +118,22 @@ def _check_condition(survey: Survey, subject: str, runs: list[Run]) -> Finding:
     for path in sorted(files):
         read_noise(path)
     return Finding("ok", subject, f"{counted(len(files), 'noise file')} with sound" if files else "needs no files")
+
+
+def _check_clip_list(survey: Survey, subject: str, run: Run) -> Finding:
+    step = ClipList(survey.plan, run.corpus, run.condition)
+    step.recipe()
+    if run.corpus not in survey.rows:
+        return Finding("later", subject, "its ids are matched once the corpus is there")
+    return Finding("ok", subject, f"{counted(len(step.listed()), 'clip')} of {run.corpus}")
+
+
+def check_events(survey: Survey) -> Iterator[Finding]:
+    if "rife" in survey.config.events:
+        try:
+            EventWeights(survey.plan).recipe()
+        except MISTAKES as error:
+            yield fault("rife", error)
 
 
 def check_exports(survey: Survey) -> Iterator[Finding]:

@@ -14,7 +14,7 @@ from avsrbench.preflight.survey import MISTAKES, Finding, Survey, fault
 from avsrbench.provenance import read_record
 from avsrbench.recognizers import family_named, resources
 from avsrbench.records import Modality
-from avsrbench.workflow.steps.models import ModelFiles
+from avsrbench.workflow.steps.files import ModelFiles, TrainingFiles, local_files
 
 
 def check_models(survey: Survey, load: bool) -> Iterator[Finding]:
@@ -37,10 +37,7 @@ def _check_variant(survey: Survey, name: str, modality: Modality, load: bool) ->
     if places := " and ".join(f"the {key} at {path}" for key, path in _missing(sources).items()):
         return Finding("FAULT", name, f"missing; put {places}")
     if model.training:
-        trained = survey.paths.trained(name, modality)[0].exists()
-        return (
-            Finding("ok", name, "an earlier run trained it") if trained else Finding("later", name, "a rule trains it")
-        )
+        return _check_training(survey, name, modality)
     try:
         _check_program(model, modality)
         files, waiting = files_at_hand(survey, name, modality)
@@ -65,6 +62,18 @@ def _check_variant(survey: Survey, name: str, modality: Modality, load: bool) ->
     return Finding("ok", name, "loads" if load else "its files are there (not loaded)")
 
 
+def _check_training(survey: Survey, name: str, modality: Modality) -> Finding:
+    owner = survey.config.models[name].trained_as[modality]
+    try:
+        TrainingFiles(survey.plan, owner, modality).recipe()
+    except MISTAKES as error:
+        return fault(name, error)
+    shared = "" if owner == name else f", as {owner}"
+    if survey.plan.checkpoint(name, modality).exists():
+        return Finding("ok", name, f"an earlier run trained it{shared}")
+    return Finding("later", name, f"a rule trains it{shared}")
+
+
 def files_at_hand(survey: Survey, name: str, modality: Modality) -> tuple[dict[str, Path], dict[str, str]]:
     """The paths of a model's files that are on this machine, and the sources of those that are not yet."""
     model = survey.config.models[name]
@@ -85,15 +94,14 @@ def _fetched(survey: Survey, name: str, modality: Modality) -> dict[str, Path]:
     try:
         if read_record(listing)["settings"] != {"family": model.family, **model.variants[modality].sources}:
             return {}
-        paths = {key: Path(file["path"]) for key, file in ModelFiles(survey.plan, name, modality).files().items()}
+        paths = ModelFiles(survey.plan, name, modality).local_paths()
     except (*MISTAKES, ValueError):
         return {}
     return {key: path for key, path in paths.items() if path.exists()}
 
 
 def _missing(sources: Mapping[str, str]) -> dict[str, Path]:
-    paths = {key: Path(source).expanduser() for key, source in sources.items() if not is_remote(source)}
-    return {key: path.absolute() for key, path in paths.items() if not path.exists()}
+    return {key: path.absolute() for key, path in local_files(sources).items() if not path.exists()}
 
 
 def _check_program(model: Model, modality: Modality) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from avsrbench.errors import UserError, some_of
 from avsrbench.preflight.survey import Finding, Survey, fault
 from avsrbench.reporting.catalog import NotAvailableError, Run
-from avsrbench.reporting.layout import Spec, files_of, sources_of
+from avsrbench.reporting.layout import Spec, files_of, parts_of, sources_of
 from avsrbench.reporting.measures import EDITS, MEASURES
 from avsrbench.reporting.selection import Selection, Sheets
 from avsrbench.scoring.sheets import Sheet
@@ -38,6 +38,8 @@ def _outlook(survey: Survey, sheets: Sheets, kind: str, name: str) -> str:
     reasons = some_of([reason for reason, _ in gaps.most_common()], 2, separator="; ")
     if not files_of(layout) or gaps.total() == len(cells):
         return f"empty: {reasons or 'the config has nothing for its rows or columns'}"
+    if "by_name" in layout:
+        return f"built only by name: {layout['by_name']}"
     return f"{len(cells) - gaps.total()} of {len(cells)} cells: {reasons}" if gaps else "filled"
 
 
@@ -47,8 +49,8 @@ def _is_faulty(survey: Survey, source: dict[str, str]) -> bool:
 
 
 def _why_empty(spec: Spec, sheets: Sheets) -> str | None:
-    if "difference" in spec:
-        return next(filter(None, (_why_empty(part, sheets) for part in spec["difference"])), None)
+    if len(parts := parts_of(spec)) > 1:
+        return next(filter(None, (_why_empty(part, sheets) for part in parts)), None)
     if "empty" in spec or not spec.get("sources") or not MEASURES[spec["measure"]].rate:
         return spec.get("empty")
     if any(source["corpus"] not in sheets or source.get("imported") for source in spec["sources"]):

@@ -11,7 +11,17 @@ import numpy as np
 
 from avsrbench.errors import UserError
 from avsrbench.recognizers import resources
-from avsrbench.records import CROP_SIZE, FRAME_RATE, Clip, Hypothesis, Modality, repeats_itself
+from avsrbench.records import (
+    CROP_SIZE,
+    FRAME_RATE,
+    LIP_HEIGHT,
+    LIP_WIDTH,
+    Clip,
+    Events,
+    Hypothesis,
+    Modality,
+    repeats_itself,
+)
 from avsrbench.schema import Schema
 
 log = logging.getLogger(__name__)
@@ -28,6 +38,7 @@ class Recognizer(ABC):
     batch_clips: int | None = None  # the most clips in a batch, since a search's memory grows with those too
     reads_events = False  # as its family says
     speaker_threshold: float | None = None  # the cosine from which two speaker embeddings count as one person
+    steps: int | None = None  # how often a decoder that refines its output runs
 
     def __init__(self, modality: Modality, device: str | None = None) -> None:
         self.modality = modality
@@ -97,10 +108,25 @@ class Recognizer(ABC):
         log.warning("Out of memory. Batches now hold %d frames.", self.batch_frames)
 
     def _checked(self, clip: Clip) -> Clip:
-        return Clip(
-            video=None if self.modality == "ao" else self._stream("video", clip.video, np.uint8, (CROP_SIZE,) * 2),
-            audio=None if self.modality == "vo" else self._stream("audio", clip.audio, np.int16, ()),
-        )
+        seen = Clip() if self.modality == "ao" else self._seen(clip)
+        return seen if self.modality == "vo" else replace(seen, audio=self._stream("audio", clip.audio, np.int16, ()))
+
+    def _seen(self, clip: Clip) -> Clip:
+        if not self.reads_events:
+            return Clip(self._stream("video", clip.video, np.uint8, (CROP_SIZE,) * 2))
+        from avsrbench.events.flow import FLOW_SHAPE  # these load OpenCV, which planning does without
+        from avsrbench.events.lips import lips_of_mouth_crops
+
+        if clip.lips is not None:
+            lips = self._stream("lips", clip.lips, np.uint8, (LIP_HEIGHT, LIP_WIDTH))
+            if clip.flow is not None and clip.flow.shape != (expected := (len(lips) - 1, *FLOW_SHAPE)):
+                raise UserError(f"The flow of {len(lips)} lip crops has the shape {expected}, not {clip.flow.shape}.")
+            return Clip(lips=lips, flow=clip.flow)
+        if clip.events is not None:
+            return Clip(events=_checked_events(clip.events))
+        if clip.video is None:
+            raise UserError("This model needs lips, events or video, and the clip has none of them.")
+        return Clip(lips=lips_of_mouth_crops(self._stream("video", clip.video, np.uint8, (CROP_SIZE,) * 2)))
 
     def _stream(self, name: str, values: np.ndarray | None, dtype: type, shape: tuple[int, ...]) -> np.ndarray:
         if values is None or not np.size(values):
@@ -112,6 +138,19 @@ class Recognizer(ABC):
                 f"A clip's {name} must be {np.dtype(dtype)} of shape {expected}, not {values.dtype} of {values.shape}."
             )
         return values
+
+
+def _checked_events(events: Events) -> Events:
+    """No events at all are fine: nothing moved."""
+    if min(events.microseconds, events.width, events.height) < 1:
+        raise UserError("A clip's events need a `width`, a `height` and a length in `microseconds` above zero.")
+    for name, limit in (("t", events.microseconds), ("x", events.width), ("y", events.height), ("p", 2)):
+        values = getattr(events, name)
+        if values.shape != (events.t.size,) or values.dtype.kind not in "iub":
+            raise UserError("A clip's events are four equally long arrays of integers: t, x, y and p.")
+        if len(values) and not 0 <= values.min() <= values.max() < limit:
+            raise UserError(f"The {name} of a clip's events must lie between 0 and {limit - 1}.")
+    return events
 
 
 def _flagged(hypothesis: Hypothesis) -> Hypothesis:
@@ -144,6 +183,10 @@ class Family:
     training: Trainable | None = None
     required: tuple[str, ...] = ("checkpoint",)  # those of `files` and `settings` that the user must give
     reads_events: bool = False  # its clips hold `lips`, or a sensor's `events`, in place of `video`
+    # What such a model uses of "frames" and "events", given its training's settings or its checkpoint's description.
+    streams: Callable[[Mapping[str, Any]], tuple[str, ...]] = lambda model: ("events",)
+    # "module:function", if it learns its thresholds. Given the model's files, it gives a Clip -> Events.
+    learned_events: str | None = None
 
 
 def batches_by_length(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:

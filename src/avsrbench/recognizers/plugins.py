@@ -37,4 +37,5 @@ def load_family(name: str) -> Family:
         recognizer=f"{entry.module}:{entry.attr}",
         settings=getattr(recognizer, "settings", {}),
         files=tuple(getattr(recognizer, "files", ())),
+        reads_events=recognizer.reads_events,
     )

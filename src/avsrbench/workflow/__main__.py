@@ -7,7 +7,7 @@ import re
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 
 from avsrbench.config import parse_config
@@ -15,7 +15,7 @@ from avsrbench.errors import exit_on_user_error
 from avsrbench.progress import show_progress
 from avsrbench.provenance import UNFINISHED, clear_unfinished, produce, record_path
 from avsrbench.textfiles import read_text
-from avsrbench.workflow.claims import claim_gpu, claim_output
+from avsrbench.workflow.claims import claim_gpus, claim_output
 from avsrbench.workflow.plan import Plan
 from avsrbench.workflow.steps import STEPS
 
@@ -66,6 +66,6 @@ if __name__ == "__main__":
         if not STEPS[name].downloads:
             os.environ.update(_OFFLINE)
         plan = Plan(parse_config(json.loads(read_text(Path(config)))), under_way=True)
-        results = plan.paths.results
-        with exit_if_disk_full(results), claim_gpu(results) if STEPS[name].uses_gpu else nullcontext():
-            run_job(plan, name, **dict(pair.split("=", 1) for pair in pairs))
+        results, wildcards = plan.paths.results, dict(pair.split("=", 1) for pair in pairs)
+        with exit_if_disk_full(results), claim_gpus(results, STEPS[name](plan, **wildcards).gpus()):
+            run_job(plan, name, **wildcards)

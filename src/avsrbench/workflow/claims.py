@@ -1,4 +1,4 @@
-"""What a running job has to itself: its outputs and a GPU. The system frees a claim however the job ends."""
+"""What a running job has to itself: its outputs and its GPUs. The system frees a claim however the job ends."""
 
 import fcntl
 import itertools
@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from avsrbench.provenance import digest
@@ -30,19 +30,23 @@ def claim_output(lock: Path) -> Iterator[None]:
 
 
 @contextmanager
-def claim_gpu(results: Path) -> Iterator[None]:
-    """Hide all GPUs but one that no other job of this run has. Snakemake counts GPUs, but does not hand them out."""
-    gpus = visible_gpus()
-    if len(gpus) < 2:  # as in a SLURM job
+def claim_gpus(results: Path, count: int) -> Iterator[None]:
+    """Hide all GPUs but some that no other job of this run has. Snakemake counts GPUs, but does not hand them out."""
+    gpus = visible_gpus() if count else []
+    if len(gpus) <= count:  # as in a SLURM job
         yield
         return
-    for slot in itertools.count():  # more jobs than GPUs share them evenly
-        name = f"avsrbench-{digest(os.getuid(), results.resolve())[:16]}-gpu{slot}.lock"
-        with _locked(Path(tempfile.gettempdir(), name), wait=False) as held:
-            if held:
-                os.environ["CUDA_VISIBLE_DEVICES"] = gpus[slot % len(gpus)]
-                yield
-                return
+    claimed: list[str] = []
+    with ExitStack() as locks:
+        for slot in itertools.count():  # more jobs than GPUs share them evenly
+            name = f"avsrbench-{digest(os.getuid(), results.resolve())[:16]}-gpu{slot}.lock"
+            gpu = gpus[slot % len(gpus)]
+            if gpu not in claimed and locks.enter_context(_locked(Path(tempfile.gettempdir(), name), wait=False)):
+                claimed.append(gpu)
+            if len(claimed) == count:
+                break
+        os.environ["CUDA_VISIBLE_DEVICES"] = ",".join(claimed)
+        yield
 
 
 def visible_gpus() -> list[str]:

@@ -24,7 +24,7 @@ def read_listing(path: Path) -> list[Utterance]:
 
 
 def _row(utterance: Utterance) -> dict[str, Any]:
-    row = {name: value for name in _FIELDS if (value := getattr(utterance, name)) is not None}
+    row = {name: value for name in _FIELDS if (value := getattr(utterance, name)) not in (None, ())}
     return row | {name: str(row[name]) for name in _FILES if name in row}
 
 
@@ -32,4 +32,6 @@ def _utterance(row: dict[str, Any]) -> Utterance:
     row |= {name: Path(row[name]) for name in _FILES if name in row}
     if "span" in row:
         row["span"] = tuple(row["span"])
+    if "boxes" in row:
+        row["boxes"] = tuple(map(tuple, row["boxes"]))
     return Utterance(**row)

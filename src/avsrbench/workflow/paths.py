@@ -24,11 +24,29 @@ class Paths:
     def face_models(self) -> Path:
         return self.results / "downloads" / "face_models.json"
 
+    def weights(self, corpus: str, use: str) -> Path:
+        return self.results / "downloads" / "weights" / corpus / f"{use}.json"
+
+    def event_weights(self) -> Path:
+        return self.results / "downloads" / "event_weights.json"
+
     def shard(self, corpus: str, shard: str) -> Path:
         return self.results / "crops" / corpus / f"{shard}.h5"
 
+    def lips(self, corpus: str, shard: str) -> Path:
+        return self.results / "lips" / corpus / f"{shard}.h5"
+
+    def events(self, corpus: str, shard: str) -> Path:
+        return self.results / "events" / corpus / f"{shard}.h5"
+
+    def event_preview(self, corpus: str) -> Path:
+        return self.results / "events" / corpus / "preview.png"
+
     def manifest(self, corpus: str) -> Path:
         return self.results / "manifests" / f"{corpus}.jsonl"
+
+    def clip_list(self, corpus: str, condition: str) -> Path:
+        return self.manifest(f"{corpus}@{condition}")
 
     def contact_sheet(self, corpus: str) -> Path:
         return self.results / "contact_sheets" / f"{corpus}.png"
@@ -37,11 +55,23 @@ class Paths:
         """The checkpoint, and the learning curve as numbers and as a picture."""
         return [self.results / "training" / model / f"{modality}.{suffix}" for suffix in ("safetensors", "csv", "png")]
 
+    def training_files(self, model: str, modality: str) -> Path:
+        return self.results / "downloads" / "training" / model / f"{modality}.json"
+
     def model_files(self, model: str, modality: str) -> Path:
         return self.results / "models" / model / f"{modality}.json"
 
     def hypotheses(self, corpus: str, model: str, modality: str, condition: str, shard: str) -> Path:
         return self.results / "hypotheses" / corpus / model / f"{modality}.{condition}" / f"{shard}.jsonl"
+
+    def timing(self, corpus: str, model: str, modality: str) -> Path:
+        return self.results / "timings" / corpus / model / f"{modality}.json"
+
+    def speaking(self, corpus: str, shard: str) -> Path:
+        return self.results / "detections" / corpus / f"{shard}.jsonl"
+
+    def detection(self, corpus: str) -> Path:
+        return self.results / "detections" / f"{corpus}.json"
 
     def scores(self, corpus: str, model: str, modality: str, condition: str) -> Path:
         return self.results / "scores" / corpus / model / f"{modality}.{condition}.json"

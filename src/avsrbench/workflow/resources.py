@@ -3,9 +3,9 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 from avsrbench.corpora import format_named
+from avsrbench.recognizers import family_named
 from avsrbench.records import CROP_SIZE, FRAME_RATE, SAMPLE_RATE, Modality
 from avsrbench.workflow.plan import Plan
 
@@ -14,6 +14,11 @@ THREADS_FOR_A_GPU = 4
 _MINUTES_TO_START = 15  # to import and load a model from a busy file system
 _SECONDS_TO_CROP_A_CLIP = 3  # five seconds of 1080p take about one
 _SHARD_BYTES_PER_SECOND = FRAME_RATE * CROP_SIZE**2 + 2 * SAMPLE_RATE
+_SENSOR_BYTES_PER_SECOND = 45_000  # 5,000 events
+_SECONDS_TO_TIME_A_CLIP = 30
+_BY_ACTIVE_SPEAKER, _BY_RETINAFACE = 4, 60  # times as long as the plain crop, on one core
+_MINUTES_TO_DETECT = 600  # AVA's validation films have eight hours of labels
+_EVENT_MINUTES, _RIFE_MINUTES = 2, 60  # for one minute of speech, on one core
 
 
 @dataclass(frozen=True)
@@ -38,32 +43,68 @@ _DECODING = {
 }
 _DECODING_BY_OTHERS = Needs(16, 1)
 _TRAINING = Needs(16, 0.02)  # for one pass over one minute of speech
+_TRAINING_ON_EVENTS = Needs(16, 0.1)
 
 
 def crop(plan: Plan, corpus: str, shard: str) -> Needs:
     entry = plan.config.corpus(corpus)
-    if entry.supplied:  # it may not be there yet
-        clips = entry.download * (format_named(entry.corpus.format).paper_utterances or 0) / entry.shards
-    else:
-        clips = len(plan.in_shard(corpus, shard))
-    return Needs(2, clips * _SECONDS_TO_CROP_A_CLIP / 60)
+    slower = _BY_RETINAFACE if entry.faces.on_gpu else _BY_ACTIVE_SPEAKER if entry.active_speaker else 1
+    return Needs(2 if slower == 1 else 4, slower * lips(plan, corpus, shard).minutes)
+
+
+def lips(plan: Plan, corpus: str, shard: str) -> Needs:
+    return Needs(2, _clips(plan, corpus, shard) * _SECONDS_TO_CROP_A_CLIP / 60)
+
+
+def detect(plan: Plan, corpus: str, shard: str) -> Needs:
+    return Needs(8, _MINUTES_TO_DETECT / plan.config.corpus(corpus).shards)
+
+
+def events(plan: Plan, corpus: str, shard: str) -> Needs:
+    by_rife = plan.config.events.keys() & {"rife", "model"}
+    return Needs(4, _minutes_of_speech(plan, corpus, shard) * (_RIFE_MINUTES if by_rife else _EVENT_MINUTES))
 
 
 def train(plan: Plan, model: str, modality: Modality) -> Needs:
     entry = plan.config.models[model]
     assert entry.training and entry.training_corpus
-    speech = sum(map(_minutes_of_speech, plan.shard_files(entry.training_corpus)))
-    return Needs(_TRAINING.gigabytes, _TRAINING.minutes * speech * entry.training[modality]["epochs"])
+    corpus, settings = entry.training_corpus, entry.training[modality]
+    speech = sum(_minutes_of_speech(plan, corpus, shard) for shard in plan.shard_names(corpus))
+    epochs = sum(value for name, value in settings.items() if name.endswith("epochs"))  # of every stage
+    each = _TRAINING_ON_EVENTS if family_named(entry.family).reads_events else _TRAINING
+    return Needs(each.gigabytes * settings["gpus"], each.minutes * speech * epochs / settings["gpus"])
 
 
 def decode(plan: Plan, corpus: str, model: str, shard: str, **_: str) -> Needs:
     each = _DECODING.get(plan.config.models[model].family, _DECODING_BY_OTHERS)
-    return Needs(each.gigabytes, each.minutes * _minutes_of_speech(plan.paths.shard(corpus, shard)))
+    return Needs(each.gigabytes, each.minutes * _minutes_of_speech(plan, corpus, shard))
 
 
-NEEDS: dict[str, Callable[..., Needs]] = {"crop": crop, "train": train, "decode": decode}
+def time(plan: Plan, model: str, **_: str) -> Needs:
+    each = _DECODING.get(plan.config.models[model].family, _DECODING_BY_OTHERS)
+    return Needs(each.gigabytes, plan.config.timing_clips * _SECONDS_TO_TIME_A_CLIP / 60)
 
 
-def _minutes_of_speech(shard: Path) -> float:
+NEEDS: dict[str, Callable[..., Needs]] = {
+    "crop": crop,
+    "lips": lips,
+    "detect": detect,
+    "events": events,
+    "train": train,
+    "decode": decode,
+    "time": time,
+}
+
+
+def _clips(plan: Plan, corpus: str, shard: str) -> float:
+    entry = plan.config.corpus(corpus)
+    if entry.supplied:  # it may not be there yet
+        return entry.download * (format_named(entry.corpus.format).paper_utterances or 0) / entry.shards
+    return len(plan.in_shard(corpus, shard))
+
+
+def _minutes_of_speech(plan: Plan, corpus: str, shard: str) -> float:
     """Snakemake asks again once the shard has been made."""
-    return shard.stat().st_size / _SHARD_BYTES_PER_SECOND / 60 if shard.exists() else 0
+    path = plan.paths.shard(corpus, shard)
+    rate = _SENSOR_BYTES_PER_SECOND if plan.config.corpus(corpus).sensor else _SHARD_BYTES_PER_SECOND
+    return path.stat().st_size / rate / 60 if path.exists() else 0

@@ -22,7 +22,9 @@ from avsrbench.workflow.claims import visible_gpus
 from avsrbench.workflow.plan import Plan
 from avsrbench.workflow.resources import NEEDS, THREADS_FOR_A_GPU, Needs
 from avsrbench.workflow.steps import STEPS
+from avsrbench.workflow.steps.base import Step
 from avsrbench.workflow.steps.exports import export_targets
+from avsrbench.workflow.steps.files import TrainingFiles
 
 _PACKAGE_LINKS = Path(".snakemake", "avsrbench", digest(PACKAGE)[:16])
 
@@ -90,15 +92,21 @@ class Jobs:
 
         return {"trigger": lambda wildcards: self._recipe(step, wildcards).trigger, "command": command}
 
-    def threads(self, wildcards: Any) -> int:
-        """Of a job that takes a GPU where there is one."""
-        if self._workflow.remote_exec or not self._workflow.local_exec:
-            return THREADS_FOR_A_GPU
-        cores = self._workflow.cores
-        return max(1, min(THREADS_FOR_A_GPU, cores // self._gpus) if self._gpus else cores // 4)
+    def threads(self, step: str) -> Callable[[Any], int]:
+        """Of a job that takes GPUs where there are some."""
+
+        def count(wildcards: Any) -> int:
+            gpus = self._step(step, wildcards).gpus()
+            if self._on_cluster():
+                return THREADS_FOR_A_GPU * gpus
+            cores = self._workflow.cores
+            each = max(1, min(THREADS_FOR_A_GPU, cores // self._gpus) if self._gpus else cores // 4)
+            return cores if STEPS[step].alone else min(cores, each * gpus)
+
+        return count
 
     def resources(self, step: str) -> dict[str, Callable[..., int]]:
-        """Only a cluster holds a job to its memory and time. Its profile asks for the GPU."""
+        """Only a cluster holds a job to its memory and time."""
 
         def needs(wildcards: Any) -> Needs:
             with exit_on_user_error():
@@ -108,20 +116,34 @@ class Jobs:
             "mem_mb": lambda wildcards, attempt: needs(wildcards).mem_mb(attempt),
             "runtime": lambda wildcards, attempt: needs(wildcards).runtime(attempt),
         }
-        if STEPS[step].uses_gpu and self._gpus:
-            resources["local_gpu"] = lambda wildcards: int(self._workflow.local_exec)
+
+        def gpus(wildcards: Any, on_cluster: bool) -> int:
+            return self._step(step, wildcards).gpus() if self._on_cluster() == on_cluster else 0
+
+        if STEPS[step].uses_gpu:
+            resources["gpu"] = lambda wildcards: gpus(wildcards, on_cluster=True)
+        if self._gpus:
+            resources["local_gpu"] = lambda wildcards: min(self._gpus, gpus(wildcards, on_cluster=False))
         return resources
 
     def downloads(self, wildcards: Any) -> list[Path]:
         config = self.plan.config
-        corpora = (*config.corpora, *config.training_corpora)
+        corpora = (*self.plan.transcribed(), *config.training_corpora)
         crops = [self._recipe("crop", {"corpus": name, "shard": self.plan.shard_names(name)[0]}) for name in corpora]
-        return [path for recipe in crops for path in (*recipe.inputs, *recipe.after)] + [
-            self.paths.model_files(name, modality)
-            for name, model in config.models.items()
-            if not model.training
-            for modality in model.variants
-        ]
+        files = [path for recipe in crops for path in (*recipe.inputs, *recipe.after)]
+        for name, model in config.models.items():
+            for modality in model.variants:
+                if not model.training:
+                    files.append(self.paths.model_files(name, modality))
+                elif (training := TrainingFiles(self.plan, model.trained_as[modality], modality)).sources():
+                    files.append(training.output)
+        files += [self.paths.weights(name, "detection") for name, entry in config.corpora.items() if entry.detection]
+        return files + [self.paths.event_weights()] * ("rife" in config.events)
+
+    def events(self, wildcards: Any) -> list[Path]:
+        corpora = self.plan.transcribed()
+        shards = [self.paths.events(corpus, shard) for corpus in corpora for shard in self.plan.shard_names(corpus)]
+        return [*shards, *map(self.paths.event_preview, corpora)]
 
     def all_tables(self, wildcards: Any) -> list[Path]:
         with exit_on_user_error():
@@ -138,7 +160,7 @@ class Jobs:
         return export_targets(self.plan)
 
     def contact_sheets(self, wildcards: Any) -> list[Path]:
-        return [self.paths.contact_sheet(corpus) for corpus in self.plan.config.corpora]
+        return [self.paths.contact_sheet(corpus) for corpus in self.plan.transcribed()]
 
     def _is_stale(self, step: str, wildcards: Any) -> bool:
         """For a reason that Snakemake cannot see: its own notes stay behind when the results folder is moved."""
@@ -149,10 +171,16 @@ class Jobs:
         with suppress(OSError, ValueError, UserError):  # a record that is lost is for `avsrbench verify` to report
             if read_record(output).get("trigger", recipe.trigger) != recipe.trigger:
                 return workflow.persistence.params(IOFile(str(output))) in (None, [repr(recipe.trigger)])
-            return bool(STEPS[step](self.plan, **dict(wildcards.items())).lost_files())
+            return bool(self._step(step, wildcards).lost_files())
         return False
 
     def _recipe(self, step: str, wildcards: Any) -> Recipe:
-        names = dict(wildcards.items())
+        key = ("recipe", step, *dict(wildcards.items()).values())
         with exit_on_user_error():
-            return self.plan.once(("recipe", step, *names.values()), STEPS[step](self.plan, **names).recipe)
+            return self.plan.once(key, lambda: self._step(step, wildcards).recipe())
+
+    def _step(self, step: str, wildcards: Any) -> Step:
+        return STEPS[step](self.plan, **dict(wildcards.items()))
+
+    def _on_cluster(self) -> bool:
+        return self._workflow.remote_exec or not self._workflow.local_exec

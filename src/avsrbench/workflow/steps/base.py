@@ -12,7 +12,8 @@ class Step(ABC):
     """One job. A subclass's own fields are the wildcards of its rule."""
 
     downloads: ClassVar[bool] = False  # all other steps run offline
-    uses_gpu: ClassVar[bool] = False
+    uses_gpu: ClassVar[bool] = False  # a cluster is asked for one
+    alone: ClassVar[bool] = False  # no other job may run beside it on this machine
 
     plan: Plan
 
@@ -24,6 +25,10 @@ class Step(ABC):
 
     @abstractmethod
     def run(self, draft: Draft) -> None: ...
+
+    def gpus(self) -> int:
+        """How many it takes on a machine that has them."""
+        return int(self.uses_gpu)
 
     def lost_files(self) -> list[Path]:
         """Files outside the results that the finished job's output vouches for, and that have gone since."""

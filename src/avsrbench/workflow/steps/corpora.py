@@ -1,14 +1,14 @@
-"""From a raw corpus to its crops and manifest."""
+"""From a raw corpus to its manifest."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from avsrbench import demo
-from avsrbench.crops import CROP_VERSION
-from avsrbench.crops.sharding import media_stamp, relative
-from avsrbench.downloads import cache_folder
-from avsrbench.manifests import manifest_row, refuse_if_unusable, write_manifest
-from avsrbench.provenance import Draft, Recipe, digest, source_hash, stamp
+from avsrbench.config.corpora import listed_ids
+from avsrbench.crops.sharding import relative
+from avsrbench.errors import UserError
+from avsrbench.manifests import manifest_row, read_manifest, refuse_if_unusable, write_manifest
+from avsrbench.provenance import Draft, Recipe, digest, sha256, source_hash, stamp
 from avsrbench.textfiles import write_json
 from avsrbench.workflow.plan import Plan
 from avsrbench.workflow.steps.base import Step
@@ -58,59 +58,6 @@ class DownloadCorpus(Step):
         write_json(draft.path, {"format": corpus.format})
 
 
-class FaceModels(Step):
-    downloads = True
-
-    def recipe(self) -> Recipe:
-        return Recipe("face_models", 1, {}, [], [self.paths.face_models()])
-
-    def run(self, draft: Draft) -> None:
-        from avsrbench.faces.models import SHA256, model_file
-
-        write_json(draft.path, {model_file(name).name: checksum for name, checksum in SHA256.items()})
-
-    def lost_files(self) -> list[Path]:
-        from avsrbench.faces.models import SHA256
-
-        return [path for name in SHA256 if not (path := cache_folder() / "mediapipe" / name).exists()]
-
-
-@dataclass
-class Crop(Step):
-    corpus: str
-    shard: str
-
-    def recipe(self) -> Recipe:
-        entry = self.config.corpus(self.corpus)
-        method = "as given" if entry.corpus.cropped else "user landmarks" if entry.corpus.landmarks else "mediapipe"
-        # A clip for which the user has no landmarks goes to the tracker too.
-        tracked = {} if entry.corpus.cropped else {"landmark_stride": self.config.landmark_stride}
-        return Recipe(
-            "crop",
-            CROP_VERSION,
-            {"method": method, **tracked},
-            supplies(self.plan, self.corpus),
-            [self.paths.shard(self.corpus, self.shard)],
-            raw_stamp=selection_stamp(self.plan, self.corpus) if entry.supplied else self._media_stamp(),
-            after=[self.paths.face_models()] if tracked and entry.corpus.format != "auto_avsr" else [],
-        )
-
-    def run(self, draft: Draft) -> None:
-        from avsrbench.crops.writer import ShardWriter
-
-        root = self.config.corpus(self.corpus).corpus.root
-        folder = self.paths.progress(self.paths.shard(self.corpus, self.shard))
-        writer = ShardWriter(folder, digest(draft.fingerprint, self._media_stamp()))
-        writer.crop(self.plan.in_shard(self.corpus, self.shard), root, self.config.landmark_stride)
-        writer.pack(draft.path)
-        draft.sources = {name: checksum for entry in writer.entries for name, checksum in entry.sources.items()}
-        draft.facts = {"root": str(root), "clips": len(writer.entries), "resumed": writer.resumed}
-        draft.when_published = writer.discard
-
-    def _media_stamp(self) -> str:
-        return media_stamp(self.plan.in_shard(self.corpus, self.shard), self.config.corpus(self.corpus).corpus.root)
-
-
 @dataclass
 class Manifest(Step):
     corpus: str
@@ -119,7 +66,7 @@ class Manifest(Step):
         return Recipe(
             "manifest",
             source_hash("manifests/__init__.py"),
-            {"corpus": self.corpus, **self.config.limits},
+            {"corpus": self.corpus, **self._limits()},
             self.plan.shard_files(self.corpus),
             [self.paths.manifest(self.corpus)],
             raw_stamp=text_stamp(self.plan, self.corpus),
@@ -135,24 +82,56 @@ class Manifest(Step):
                 found |= {id: (entry, self.paths.name(path)) for id, entry in shard.entries.items()}
         utterances = self.plan.utterances(self.corpus)
         rows = [manifest_row(item, root, *((None, None) if item.excluded else found[item.id])) for item in utterances]
-        refuse_if_unusable(self.corpus, rows, self.config.limits)
+        refuse_if_unusable(self.corpus, rows, self._limits())
         write_manifest(draft.path, self.corpus, rows)
+
+    def _limits(self) -> dict[str, float]:
+        """A face that is lost in degraded video is a result, and no fault of the corpus."""
+        return {**self.config.limits, **({"max_faceless": 1} if self.config.corpus(self.corpus).degradation else {})}
 
 
 @dataclass
-class ContactSheet(Step):
+class ClipList(Step):
+    """The rows of a manifest that a condition lists."""
+
     corpus: str
+    condition: str
 
     def recipe(self) -> Recipe:
-        code, shards = source_hash("crops/contact_sheet.py"), self.plan.shard_files(self.corpus)
-        return Recipe("contact_sheet", code, {}, shards, [self.paths.contact_sheet(self.corpus)])
+        entry, ids = self.config.corpus(self.corpus), self._ids()
+        listed: object = ids
+        if isinstance(ids, Path) and not (entry.supplied and ids.is_relative_to(entry.corpus.root)):
+            if not ids.is_file():
+                raise UserError(f"conditions.{self.condition}: its list of ids, {ids}, is not a file.")
+            listed = stamp(ids)
+        return Recipe(
+            "clip_list",
+            1,
+            {"corpus": self.corpus, "ids": ids.name if isinstance(ids, Path) else list(ids)},
+            [self.paths.manifest(self.corpus)],
+            [self.paths.clip_list(self.corpus, self.condition)],
+            raw_stamp=None if listed is ids else listed,
+        )
 
     def run(self, draft: Draft) -> None:
-        from avsrbench.crops.contact_sheet import draw_contact_sheet
-        from avsrbench.crops.shards import Shards
+        listed, ids = self.listed(), self._ids()
+        rows = [row for row in read_manifest(self.paths.manifest(self.corpus)) if row["id"] in listed]
+        write_manifest(draft.path, self.corpus, rows)
+        draft.sources = {str(ids): sha256(ids)} if isinstance(ids, Path) else {}
+        draft.facts = {"clips": len(rows)}
 
-        with Shards(self.plan.shard_files(self.corpus)) as shards:
-            draw_contact_sheet(shards, draft.path)
+    def listed(self) -> set[str]:
+        """The list may name clips that the config leaves out of the corpus, but none that the corpus lacks."""
+        try:
+            listed = {item.id for item in replace(self.config.corpus(self.corpus).whole, ids=self._ids()).utterances()}
+        except UserError as error:
+            raise UserError(f"conditions.{self.condition}: {error}") from None
+        if not (listed := listed & {item.id for item in self.plan.utterances(self.corpus)}):
+            raise UserError(f"conditions.{self.condition}: the config takes none of its clips from {self.corpus}.")
+        return listed
+
+    def _ids(self) -> Path | tuple[str, ...]:
+        return listed_ids(self.config.conditions[self.condition]["ids"], self.config.corpus(self.corpus).corpus.root)
 
 
 def supplies(plan: Plan, corpus: str) -> list[Path]:
@@ -160,7 +139,7 @@ def supplies(plan: Plan, corpus: str) -> list[Path]:
     entry = plan.config.corpus(corpus)
     if not entry.download:
         return [entry.corpus.root] if entry.supplied else []
-    every = {**plan.config.corpora, **plan.config.training_corpora}
+    every = plan.config.every_corpus
     owner = next(name for name, other in every.items() if other.download and other.corpus.root == entry.corpus.root)
     return [plan.paths.downloaded(owner)]
 

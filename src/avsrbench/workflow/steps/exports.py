@@ -161,8 +161,8 @@ def export_targets(plan: Plan) -> dict[str, list[Path]]:
                 found += [path for format in formats for path in plan.paths.exported_list(format, corpus, split)]
         return found
 
-    corpora = plan.config.corpora
-    targets = {f"export_{format}": files([format], list(corpora)) for format in FORMATS}
+    corpora = [name for name in plan.transcribed() if not plan.config.corpus(name).sensor]  # the others have no video
+    targets = {f"export_{format}": files([format], corpora) for format in FORMATS}
     targets |= {f"export_{format}_{corpus}": files([format], [corpus]) for format in FORMATS for corpus in corpora}
     meetings = [name for name in corpora if _kind(plan, name) == "roomreader"]
     return targets | ({"roomreader_av": files(FORMATS, meetings)} if meetings else {})
