@@ -67,3 +67,8 @@ models:
       Put the three Llama3.1-8B files that the README of github.com/umbertocappellazzo/Llama-AVSR links into
       checkpoints/llama_avsr/, each ending in .pth; for the tokenizer, request access at
       huggingface.co/meta-llama/Llama-3.1-8B and run `hf auth login`.
+
+# LipsFlow has no published checkpoint. With one of yours, such as config/lipsflow.yaml trains, take the signs off the
+# lines below. It then gets events for every corpus, and rows in the tables; the target `events` writes the event files.
+#  lipsflow: {family: lipsflow, label: LipsFlow, checkpoint: checkpoints/lipsflow/vo.safetensors}
+#events: {model: lipsflow}

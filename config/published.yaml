@@ -1,5 +1,6 @@
 # The figures that the papers print, for the table `published`. A row is compared with this run's model of that name.
 # Each source has `columns`, which select cells as in a table, and for each row its `values` in that order.
+# A row under `having` is compared with the model that has those settings, whatever its name.
 
 notes:
   - The difference is this run minus the paper. Its interval is this run's alone, so it is never marked.
@@ -15,8 +16,15 @@ notes:
     1,131 female clips.
   - "Protocol: Llama-AVSR's official search samples without a seed, so its figures vary from run to run."
   - >-
-    LipsFlow's tables 2 to 5 are not listed: table 2 needs transcripts and clip lists of AVA that are not released, and
-    the others compare variants that have no checkpoints.
+    LipsFlow gives no seeds or intervals. On DVS-Lip's 4,975 clips, a 95% interval is about 1.2 points either way,
+    wider than its lead of 0.2 over diffusion. It names no viseme map, no protocol for SpkVA, and no device for its
+    timings. Its figures are compared only with runs on the same corpus.
+  - >-
+    LipsFlow 2 needs transcripts and three lists of clips of AVA, which are not released. It is compared with the
+    conditions named rapid_motion, low_light and occlusion. The changes that it calls relative are in points.
+  - >-
+    LipsFlow 3 needs video, which DVS-Lip does not hold. config/lipsflow.yaml runs the variants of LipsFlow 3 to 5 on
+    GRID.
 
 labels: {auto_avsr: Auto-AVSR, auto_avsr_1759h: "Auto-AVSR (1,759 h)", av_hubert: AV-HuBERT, llama_avsr: Llama-AVSR,
   lrs2: LRS2, lrs3: LRS3, grid: GRID, lombard_grid: Lombard GRID, tcd_timit: TCD-TIMIT, roomreader: RoomReader,
@@ -177,13 +185,123 @@ sources:
       av_hubert: {LRS3 VO: Table II gives 28.69., GRID VO: Table III gives 83.80.}
 
   LipsFlow 1:
-    select: {corpus: dvs_lip, modality: vo}
-    columns: {DVS-Lip: {}}
-    values: {auto_avsr: [28.4], vatlm: [26.9], raven: [31.2], synthvsr: [25.1], cmavsr: [27.5], lipgen: [26.1],
-      llama_avsr: [23.9], mstp: [30.5], snn_lip: [34.1], lipsflow: [22.3]}
+    select: &dvs_lip {corpus: dvs_lip, modality: vo}
+    columns:
+      WER: {}
+      VER: {measure: ver}
+      RTF: {measure: latency_rtf}
+      Latency (ms): {measure: latency}
+      Parameters (M): {measure: parameters}
+    having: &event_models
+      mstp: {family: mstp}
+      snn_lip: {family: snn_lip}
+      lipsflow: {family: lipsflow, input: [events, null], decoder: [flow, null], steps: [2, null]}
+    values:
+      auto_avsr: [28.4, 26.1, 0.45, 580, 256.4]
+      vatlm: [26.9, 25.3, 0.52, 650, 310.8]
+      raven: [31.2, 29.8, 0.15, 200, 55.2]
+      synthvsr: [25.1, 23.5, 4.80, 6000, 185.6]
+      cmavsr: [27.5, 25.8, 0.46, 590, 260.1]
+      lipgen: [26.1, 24.6, 0.55, 680, 235.5]
+      llama_avsr: [23.9, 21.5, 2.10, 2500, 1000]
+      mstp: [30.5, 28.2, 0.22, 280, 22.5]
+      snn_lip: [34.1, 32.4, 0.18, 230, 12.1]
+      lipsflow: [22.3, 19.8, 0.18, 240, 45.8]
     notes:
-      auto_avsr: {DVS-Lip: "The corpus's loaders read only events, yet seven video models are scored on it."}
-      synthvsr: {DVS-Lip: The text gives 22.5.}
-      mstp: {DVS-Lip: "Its own paper's accuracy, as others quote it, means 27.9."}
-      snn_lip: {DVS-Lip: "Its own paper's accuracy, as others quote it, means 39.8."}
-      lipsflow: {DVS-Lip: "Table 2 repeats it for AVA, and Table 3 for video and events together."}
+      auto_avsr: {WER: "The corpus's loaders read only events, yet seven video models are scored on it."}
+      synthvsr:
+        WER: "The text gives 22.5, which is the diffusion variant's."
+        RTF: &as_diffusion Equals the diffusion variant's in Tables 3 and 4.
+        Latency (ms): *as_diffusion
+        Parameters (M): *as_diffusion
+      llama_avsr: {Parameters (M): "Printed as a lower bound."}
+      mstp:
+        WER: "Its own paper's accuracy, as others quote it, means 27.9."
+        Parameters (M): Its published code has 62.6 M.
+      snn_lip: {WER: "Its own paper's accuracy, as others quote it, means 39.8."}
+      lipsflow:
+        WER: "Table 2 repeats it for AVA, and Table 3 for video and events together."
+        RTF: "Given in seconds, though it is a ratio. The text calls it both 25 and 26 times faster than 4.80."
+        Parameters (M): The stated sizes make over 150 M.
+
+  LipsFlow 2:
+    select: {corpus: ava, modality: vo}
+    columns:
+      Clean: {}
+      Rapid motion: {condition: rapid_motion}
+      Low light: {condition: low_light}
+      Occlusion: {condition: occlusion}
+    having: *event_models
+    values:
+      auto_avsr: [28.4, 45.2, 52.1, 48.9]
+      lipgen: [26.1, 41.8, 49.5, 44.2]
+      synthvsr: [25.1, 39.4, 47.1, 38.6]
+      llama_avsr: [23.9, 36.5, 44.3, 35.1]
+      mstp: [30.5, 33.1, 31.5, 42.8]
+      lipsflow: [22.3, 24.1, 22.9, 26.5]
+    notes:
+      auto_avsr: &repeated {Clean: "Equals Table 1, which is on DVS-Lip."}
+      lipgen: *repeated
+      synthvsr: *repeated
+      llama_avsr: *repeated
+      mstp: *repeated
+      lipsflow: {<<: *repeated, Low light: "Its events are made from the video, so they gain no dynamic range."}
+
+  LipsFlow 3:
+    select: *dvs_lip
+    columns: {WER: {}, VER: {measure: ver}, Parameters (M): {measure: parameters}}
+    having:
+      (a) Visual only: {family: lipsflow, input: rgb, decoder: autoregressive}
+      (b) Naive fusion: {family: lipsflow, input: concat, decoder: autoregressive}
+      (c) Neuromorphic: {family: lipsflow, input: cross_attention, decoder: autoregressive}
+      (d) Diffusion: {family: lipsflow, input: cross_attention, decoder: diffusion}
+      (e) LipsFlow: {family: lipsflow, input: cross_attention, decoder: flow, steps: [2, null]}
+    values:
+      (a) Visual only: [27.8, 25.9, 42.1]
+      (b) Naive fusion: [25.9, 24.1, 44.5]
+      (c) Neuromorphic: [24.5, 22.8, 46.2]
+      (d) Diffusion: [22.5, 20.1, 185.6]
+      (e) LipsFlow: [22.3, 19.8, 45.8]
+    notes:
+      (d) Diffusion: {Parameters (M): "Four times the others, unexplained. Here the decoders share their size."}
+      (e) LipsFlow: {WER: "Equals Table 1, where the model reads events alone."}
+
+  LipsFlow 4:
+    select: {<<: *dvs_lip, against: {having: &diffusion {family: lipsflow, decoder: diffusion}}}
+    columns: {WER: {}, Latency (ms): {measure: latency}, RTF: {measure: latency_rtf}, Speed-up: {measure: speed_up}}
+    having:
+      1 step: {family: lipsflow, decoder: [flow, null], steps: 1}
+      2 steps: {family: lipsflow, decoder: [flow, null], steps: [2, null]}
+      4 steps: {family: lipsflow, decoder: [flow, null], steps: 4}
+      10 steps: {family: lipsflow, decoder: [flow, null], steps: 10}
+      Diffusion: *diffusion
+    values:
+      1 step: [28.5, 180, 0.09, 33.3]
+      2 steps: [22.3, 240, 0.18, 25.0]
+      4 steps: [22.1, 350, 0.26, 17.1]
+      10 steps: [22.0, 680, 0.51, 8.8]
+      Diffusion: [22.5, 6000, 4.80, 1.0]
+    notes:
+      1 step: {RTF: "With its latency, implies clips of 2.0 s. The other rows imply about 1.3 s."}
+      2 steps: {Speed-up: Section 5.2 gives 26.}
+
+  LipsFlow 5:
+    select: *dvs_lip
+    columns: {WER: {}, SpkVA: {measure: speaker_accuracy}}
+    having:
+      CE only: {family: lipsflow, decoder: direct}
+      OT-CFM: &flow_only {family: lipsflow, decoder: flow, steps: [2, null], speaker_weight: 0, sentence_weight: 0}
+      With speaker loss: &with_speaker {<<: *flow_only, speaker_weight: {above: 0}}
+      Full loss: &full {<<: *with_speaker, sentence_weight: {above: 0}, stages: 1, augment: false}
+      Two stages: {<<: *full, stages: 2}
+      Augmented: {<<: *full, stages: 2, augment: true}
+    values:
+      CE only: [35.8, 76.3]
+      OT-CFM: [28.2, 78.5]
+      With speaker loss: [26.6, 91.7]
+      Full loss: [25.2, 92.3]
+      Two stages: [23.8, 93.1]
+      Augmented: [22.3, 93.8]
+    notes:
+      CE only: {SpkVA: DVS-Lip is released without speaker ids.}
+      With speaker loss: {SpkVA: The text gives 92.3.}

@@ -135,6 +135,7 @@ coverage:
     - {measure: faceless}
     - {measure: face_lost}
     - {measure: by_key_points}
+    - {measure: talker_guessed}
     - {measure: damaged}
     - {measure: empty_references}
     - {measure: truncated}
@@ -162,3 +163,128 @@ fusion_probes:
         - {label: Δ, difference: [{}, {condition: clean}]}
     - {label: AV, modality: av, then: *probe}
     - {modality: ao}
+
+# LipsFlow's tables. Their rows go by what a model is, not by its name.
+
+events_benchmark:
+  caption: Lip reading from events and from frames; error rates and accuracy in percent
+  notes:
+    - Δ is WER minus LipsFlow's. RTF is latency over the length of the clip.
+    - >-
+      The quoted methods cannot be run here. Their figures are the LipsFlow paper's, from an unnamed device and viseme
+      map, and are not comparable with the rest; the table of published figures has notes on them.
+  select: {modality: vo}
+  stub: [Corpus, Model]
+  rows:
+    - each: corpus
+      then:
+        - {each: model, having: {reads_events: [false, null]}, supporting: true}
+        - {each: model, having: {reads_events: true}}
+    - {label: "Quoted (DVS-Lip)", quotes: {LipsFlow 1: [vatlm, raven, synthvsr, cmavsr, lipgen]}}
+  columns:
+    - {measure: input}
+    - {measure: wer}
+    - label: Δ
+      difference: [{}, {having: &two_steps {family: lipsflow, decoder: &flow [flow, null], steps: [2, null]}}]
+    - {measure: ver}
+    - {measure: word_accuracy}
+    - {measure: latency_rtf}
+    - &latency
+      label: Latency (ms)
+      then: [{label: model, measure: latency}, {label: with preprocessing, measure: full_latency}]
+    - {measure: parameters}
+
+robustness:
+  caption: WER (%) on degraded video
+  notes:
+    - Δ is the change from the clean clips of the same corpus, in points.
+    - Events that are simulated from video have its blur and its dynamic range, and not a sensor's.
+  select: {modality: vo}
+  stub: [Corpus, Model]
+  rows: [{each: corpus, then: *models}]
+  columns:
+    - {measure: input, supporting: true}
+    - {label: Clean, supporting: true}
+    - {each: degradation, then: [{measure: wer}, {label: Δ, difference: [{}, {condition: clean}]}]}
+
+ablation_architecture:
+  caption: LipsFlow with other inputs and decoders; error rates in percent
+  notes: ["Δ is WER minus that of (e). AR is autoregressive."]
+  select: {modality: vo}
+  stub: [Corpus, Variant, Fusion, Decoder]
+  rows:
+    - each: corpus
+      then:
+        - label: [(a) Visual only, None, AR]
+          having: {family: lipsflow, input: rgb, decoder: autoregressive}
+        - label: [(b) Naive fusion, Concatenation, AR]
+          having: {family: lipsflow, input: concat, decoder: autoregressive}
+        - label: [(c) Neuromorphic branch, Cross-attention, AR]
+          having: {family: lipsflow, input: cross_attention, decoder: autoregressive}
+        - label: [(d) Diffusion variant, Cross-attention, Diffusion]
+          having: {family: lipsflow, input: cross_attention, decoder: diffusion}
+        - label: [(e) LipsFlow, Cross-attention, Flow]
+          having: &fused {<<: *two_steps, input: cross_attention}
+        - label: [(f) Events only, None, Flow]
+          having: &on_events {<<: *two_steps, input: events}
+          supporting: true
+  columns:
+    - {measure: model}
+    - {measure: input}
+    - {measure: wer}
+    - {label: Δ, difference: [{}, {having: *fused}]}
+    - {measure: ver}
+    - {measure: parameters}
+
+ablation_steps:
+  caption: LipsFlow's WER (%) and speed by the number of steps of its decoder
+  notes: ["Δ is WER minus that with two flow steps. The speed-up is against the diffusion decoder, encoder included."]
+  select: {modality: vo}
+  stub: [Corpus, Model]
+  rows:
+    - each: corpus
+      then:
+        - {each: model, having: {family: lipsflow, decoder: *flow, steps: 1}}
+        - {each: model, having: *two_steps, supporting: true}
+        - {each: model, having: {family: lipsflow, decoder: *flow, steps: {above: 2}}}
+        - {each: model, having: &diffusion {family: lipsflow, decoder: diffusion}}
+  columns:
+    - {measure: steps}
+    - {measure: wer}
+    - {label: Δ, difference: [{}, {having: *two_steps}]}
+    - *latency
+    - {measure: latency_rtf}
+    - {measure: speed_up, against: {having: *diffusion}}
+
+ablation_loss:
+  caption: LipsFlow on events with other losses and trainings; WER and speaker verification accuracy in percent
+  notes: ["Δ is the change from the full loss in a single stage. CE only is one direct pass, without flow."]
+  select: {modality: vo}
+  stub: [Corpus, Loss, Training]
+  rows:
+    - each: corpus
+      then:
+        - label: [CE only, Single stage]
+          having: {<<: &single {family: lipsflow, input: events, stages: 1, augment: false}, decoder: direct}
+        - label: [OT-CFM, Single stage]
+          having: &flow_only {<<: [*single, *on_events], speaker_weight: 0, sentence_weight: 0}
+        - label: [With speaker loss, Single stage]
+          having: &with_speaker {<<: *flow_only, speaker_weight: {above: 0}}
+        - label: Full loss
+          then:
+            - {label: Single stage, having: &full {<<: *with_speaker, sentence_weight: {above: 0}}, supporting: true}
+            - {label: Two stages, having: {<<: *full, stages: 2}}
+            - {label: "Two stages, augmented", having: {<<: *full, stages: 2, augment: true}, supporting: true}
+  columns:
+    - {measure: model}
+    - {measure: wer}
+    - {label: Δ WER, difference: [{}, {having: *full}]}
+    - {measure: speaker_accuracy}
+    - {label: Δ SpkVA, measure: speaker_accuracy, difference: [{}, {having: *full}]}
+
+speaker_detection:
+  caption: Active speaker detection with LR-ASD on the labelled face boxes; mAP in percent
+  notes: ["A face counts as speaking only where it is also audible."]
+  stub: [Corpus]
+  rows: [{each: corpus}]
+  columns: [{measure: map}, {measure: tracks}, {measure: faces}, {measure: speaking_faces}]

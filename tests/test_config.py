@@ -1,16 +1,25 @@
+import re
+
 import pytest
 import yaml
 
 from avsrbench.config import load_config, parse_config
 from avsrbench.config.files import PROJECT, built_in, schema
 from avsrbench.errors import UserError
+from avsrbench.reporting.layout import sources_of
 from avsrbench.schema import validate
 from avsrbench.workflow.plan import Plan
 
 WHISPER = "{family: whisper, checkpoint: w}"
+LIPSFLOW_TABLES = {"events_benchmark", "robustness", "ablation_architecture", "ablation_steps", "ablation_loss"}
 
 
-@pytest.mark.parametrize("name", ["config", "grid_talker", "paper"])
+def models_in(plan, tables):
+    cells = (spec for name in tables for row in plan.layout("table", name)["cells"] for spec in row)
+    return {source["model"] for spec in cells for source in sources_of(spec) if "model" in source}
+
+
+@pytest.mark.parametrize("name", ["config", "grid_talker", "lipsflow", "lipsflow_talker", "paper"])
 def test_the_shipped_configs_lay_out_their_tables(name):
     assert "grid" in Plan(load_config(PROJECT / f"config/{name}.yaml")).fillable("table")
 
@@ -21,9 +30,32 @@ def test_the_built_in_declarations_follow_the_schema():
     assert {"overview", "grid", "grid_errors", "published", "coverage"} <= tables.keys()
 
 
-def test_the_demo_fills_every_table_and_figure():
-    plan = Plan(load_config())
-    assert (plan.fillable("table"), plan.fillable("figure")) == (list(plan.config.tables), list(plan.config.figures))
+def test_the_demo_fills_all_but_what_needs_many_trainings_or_published_weights():
+    plan, by_name = Plan(load_config()), ["ablation_architecture", "ablation_loss"]
+    assert plan.fillable("table") == [
+        name for name in plan.config.tables if name not in (*by_name, "speaker_detection")
+    ]
+    assert plan.fillable("figure") == list(plan.config.figures)
+    assert models_in(plan, plan.fillable("table")) == {
+        n for n, m in plan.catalog.models.items() if not m.get("by_name")
+    }
+    for name in by_name:
+        cells = plan.layout("table", name)["cells"]
+        assert len(cells) == 6 and all(sources_of(spec) for row in cells for spec in row)
+
+
+def test_lipsflows_config_fills_its_five_tables_with_all_its_models():
+    plan = Plan(load_config(PROJECT / "config/lipsflow.yaml"))
+    assert set(plan.fillable("table")) >= LIPSFLOW_TABLES
+    assert models_in(plan, LIPSFLOW_TABLES) == set(plan.config.models)
+
+
+def test_the_paper_trains_nothing_and_gains_lipsflow_with_a_checkpoint():
+    text = (PROJECT / "config/paper.yaml").read_text()
+    without, given = (Plan(parse_config(yaml.safe_load(one))) for one in (text, re.sub(r"(?m)^#(?=  |\w)", "", text)))
+    assert not without.config.training_corpora and not given.config.training_corpora
+    assert not LIPSFLOW_TABLES & set(without.fillable("table")) and "events_benchmark" in given.fillable("table")
+    assert ["LipsFlow"] in given.layout("table", "grid")["rows"] and given.config.events["model"] == "lipsflow"
 
 
 @pytest.mark.parametrize(

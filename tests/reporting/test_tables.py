@@ -261,10 +261,11 @@ def test_text_stays_text_in_csv_and_markdown(world):
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 def test_the_latex_compiles_alone_and_inside_a_paper(world, tmp_path):
-    for name in world.plan.config.tables:
+    names = world.plan.fillable("table")
+    for name in names:
         world.cells(name)
         shutil.copy(world.plan.paths.table(name)[2], tmp_path)
-    inputs = "".join(rf"\input{{{name}}}\clearpage " for name in world.plan.config.tables)
+    inputs = "".join(rf"\input{{{name}}}\clearpage " for name in names)
     (tmp_path / "paper.tex").write_text(
         rf"\documentclass{{article}}\usepackage{{booktabs,graphicx,longtable}}\begin{{document}}{inputs}\end{{document}}"
     )

@@ -47,5 +47,6 @@ def test_few_speakers_resample_utterances_and_are_never_marked():
 
 def test_order_does_not_matter_and_one_utterance_has_no_interval():
     counts = simulate(np.random.default_rng(3), 12)
-    assert rate_interval(Counts(*(values[::-1] for values in vars(counts).values()))) == rate_interval(counts)
-    assert rate_interval(Counts(*(values[:1] for values in vars(counts).values()))) is None
+    backwards = Counts(counts.ids[::-1], counts.speakers[::-1], counts.errors[::-1], counts.lengths[::-1])
+    assert rate_interval(backwards) == rate_interval(counts)
+    assert rate_interval(Counts(counts.ids[:1], counts.speakers[:1], counts.errors[:1], counts.lengths[:1])) is None

@@ -5,6 +5,7 @@ import posixpath
 import shutil
 import zipfile
 from collections.abc import Iterator, Sequence
+from graphlib import TopologicalSorter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -19,8 +20,8 @@ from avsrbench.reporting.tables import fill
 from avsrbench.scoring.sheets import Sheet
 from avsrbench.textfiles import read_text, write_json
 
-_PACKED = ("model_files", "manifest", "decode", "score", "table", "figure")  # each after those that it reads
-_README = """The tables of an avsrbench run, with the hypotheses, references and provenance behind them.
+_PACKED = ("model_files", "manifest", "clip_list", "decode", "score", "time", "score_detection", "table", "figure")
+_README = """The tables of an avsrbench run, with the hypotheses, references, timings and provenance behind them.
 
     avsrbench rebuild bundle.zip --out review
 
@@ -60,7 +61,7 @@ class _Packer:
         self._rewritten: dict[str, str] = {}
 
     def copy(self) -> None:
-        for job in sorted(self._jobs, key=lambda job: _PACKED.index(job["stage"]) if job["stage"] in _PACKED else -1):
+        for job in self._inputs_first():
             record = {key: value for key, value in job.record.items() if key not in ("stamps", "folders")}
             if job["stage"] == "score":
                 record |= self._copy_imports(job)
@@ -77,6 +78,10 @@ class _Packer:
         index = {**BUNDLE_FORMAT, "files": sorted(self._hashes), "rewritten": self._rewritten}
         write_json(self._folder / BUNDLE_INDEX, index)
         (self._folder / "README.txt").write_text(_README, encoding="utf-8")
+
+    def _inputs_first(self) -> Iterator[Job]:
+        makers = {job: filter(None, map(self._results.job, job["inputs"])) for job in self._jobs}
+        return iter(TopologicalSorter(makers).static_order())
 
     def _users_folders(self) -> Iterator[str]:
         yield str(Path.home())

@@ -18,12 +18,13 @@ from avsrbench.errors import some_of
 from avsrbench.reporting.catalog import NotAvailableError
 from avsrbench.reporting.cells import compute, select
 from avsrbench.reporting.formats import csv_row, csv_text
-from avsrbench.reporting.layout import Spec
+from avsrbench.reporting.layout import Spec, parts_of
 from avsrbench.reporting.macros import citation
-from avsrbench.reporting.measures import EDITS, MEASURES
-from avsrbench.reporting.selection import Sheets
+from avsrbench.reporting.measures import EDITS, MEASURES, Measure
+from avsrbench.reporting.selection import Selection, Sheets
 from avsrbench.reporting.stored import StoredCell, parse_cells
 from avsrbench.reporting.tables import fill
+from avsrbench.scoring.intervals import Counts
 
 FORMAT = {"format": "avsrbench audit", "version": 1}
 
@@ -45,7 +46,7 @@ class Auditor:
         now, parts = None, []
         try:
             now = self._recompute(stored, sheets)
-            parts = [self._part(part, sheets) for part in stored.spec.get("difference", [stored.spec])]
+            parts = [self._part(part, sheets) for part in parts_of(stored.spec)]
         except UNREADABLE as error:
             findings.append(Finding("differs", file, f"cannot be computed again: {error}"))
         fields = differing_fields(stored, now) if now else []
@@ -96,14 +97,24 @@ class Auditor:
             "faceless": rows["id"][rows["method"] == "no face"].tolist(),
             "utterances": {"id": rows["id"].tolist()},
         }
-        if rate := MEASURES[part["measure"]].rate:
-            errors, lengths = np.sum([rows[name] for name in rate[0]], 0), rows[rate[1]]
-            worst = np.argsort(-errors, kind="stable")
-            columns = {"id": rows["id"], "errors": errors, "words": lengths}
-            found["utterances"] = {name: column[worst].tolist() for name, column in columns.items()}
-            found |= {"errors": int(errors.sum()), "words": int(lengths.sum()), "unit": rate[1]}
-            found |= {edit: rows.total(edit) for edit in EDITS}
+        measure = MEASURES[part["measure"]]
+        if measure.rate and rows.utterances:
+            with suppress(NotAvailableError):  # the cell is a dash, and says why
+                found |= _sums(measure, measure.rate.counts(rows), rows)
         return found
+
+
+def _sums(measure: Measure, counts: Counts, rows: Selection) -> dict[str, Any]:
+    """What a rate is made of, with the worst utterances first."""
+    assert measure.rate
+    timed = measure.about == "timing"
+    columns = {"seconds": counts.errors} if timed else {"errors": counts.errors, "words": counts.lengths}
+    worst = np.argsort(-counts.errors, kind="stable")
+    return {
+        "utterances": {name: column[worst].tolist() for name, column in {"id": rows["id"], **columns}.items()},
+        **{name: column.sum().item() for name, column in columns.items()},
+        **({} if timed else {"unit": measure.rate.unit, **{edit: rows.total(edit) for edit in EDITS}}),
+    }
 
 
 def summary(stored: StoredCell) -> dict[str, Any]:
@@ -156,6 +167,10 @@ def _part_lines(part: Mapping[str, Any], shown: int | None) -> Iterator[str]:
     if "errors" in part:
         worst = zip(*(utterances[name][:shown] for name in ("id", "errors", "words")), strict=True)
         yield from (f"worst: {id} ({errors} / {words})" for id, errors, words in worst if errors or not shown)
+    if "seconds" in part:
+        slowest = zip(utterances["id"][:shown], utterances["seconds"], strict=False)
+        yield f"{part['seconds']:,.4f} s in all"
+        yield from (f"slowest: {id} ({1000 * seconds:,.1f} ms)" for id, seconds in slowest)
     for reason, count in Counter(one["reason"] for one in part["exclusions"]).most_common(shown):
         ids = [one["id"] for one in part["exclusions"] if one["reason"] == reason]
         yield f"excluded: {some_of(ids, shown or count)}: {reason}"

@@ -113,7 +113,7 @@ class Results:
     def root(self, job: Job) -> Path:
         """Where the corpus of a cropping job lies today."""
         corpus = Path(job.output).parent.name
-        if self.config and corpus in (*self.config.corpora, *self.config.training_corpora):
+        if self.config and corpus in self.config.every_corpus:
             return self.config.corpus(corpus).corpus.root
         return self.locate(job, job["facts"]["root"])
 

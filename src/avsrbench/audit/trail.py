@@ -25,7 +25,10 @@ def formula(spec: Spec) -> str:
         first, second = map(formula, spec["difference"])
         parts = f"each is {first}" if first == second else f"A is {first}, and B is {second}"
         return f"{'|A - B|' if spec['absolute'] else 'A - B'}, where {parts}"
-    return MEASURES[spec["measure"]].formula
+    if "ratio" in spec:
+        return f"A / B, where each is {formula(spec['ratio'][0])}"
+    measure = MEASURES[spec["measure"]]
+    return (MEASURES["quoted"] if "value" in spec and measure.about != "config" else measure).formula
 
 
 def part_title(part: Spec) -> str:
@@ -44,7 +47,7 @@ def job_summary(job: Job) -> dict[str, Any]:
 
 
 def trail(results: Results, file: str, runs: list[dict[str, Any]]) -> dict[str, Any]:
-    """Of a score sheet or a manifest. `runs` are the processes that decoded it."""
+    """Of a sheet or a manifest. `runs` are the processes that decoded or timed it."""
     whole, direct = results.chain([file]), results.chain([file], without="train")
 
     def of(stage: str, jobs: list[Job] = direct) -> list[Job]:
@@ -54,18 +57,22 @@ def trail(results: Results, file: str, runs: list[dict[str, Any]]) -> dict[str, 
         return {name: value for job in of(stage) for name, value in job[key].items()}
 
     models: dict[str, Any] = {}
-    for job in of("model_files"):
+    for job in [*of("model_files"), *of("event_weights"), *of("weights")]:
         with suppress(*UNREADABLE):  # the check of the chain reports it
             models |= json.loads(read_text(results.folder / job.output))["files"]
     return {
         "file": file,
         "text": {key: value for key, value in merged("score", "settings").items() if key in ("spell_digits", "layout")},
-        "references": merged("manifest", "outputs"),
+        "references": merged("manifest", "outputs") | merged("clip_list", "outputs") | merged("clip_list", "sources"),
         "hypotheses": merged("decode", "outputs"),
         "imported": merged("score", "sources"),
         "model_files": models,
         "training": [{"settings": job["settings"], **job["facts"]} for job in of("train", whole)],
         "decoding": merged("decode", "settings"),
+        "timing": merged("time", "settings"),
+        "detection": merged("detect", "settings"),
+        "labels": merged("detect", "sources") | merged("score_detection", "sources"),
+        "lips": merged("lips", "outputs"),
         "noise_files": merged("decode", "sources"),
         "runs": runs,
         "crop_settings": merged("crop", "settings"),
@@ -84,6 +91,7 @@ def sections(trail: Mapping[str, Any], shown: int | None) -> list[Section]:
         return lines + [f"and {len(checksums) - len(lines):,} more"] * (len(checksums) > len(lines))
 
     root = [f"{len(trail['raw_files']):,} under {trail['raw_root']}"] if trail["raw_root"] else []
+    decoded = trail["runs"] if trail["hypotheses"] else []
     found = {
         "Text rules": [_settings(trail["text"])],
         "References": files(trail["references"]),
@@ -91,12 +99,15 @@ def sections(trail: Mapping[str, Any], shown: int | None) -> list[Section]:
         "Imported": files(trail["imported"]),
         "Model": [f"{role}: {file['path']}  sha256 {file['sha256']}" for role, file in trail["model_files"].items()],
         "Training": list(map(_settings, trail["training"])),
-        "Decoding": [_settings(trail["decoding"])],
+        "Decoding": [_settings(trail["decoding"]), *dict.fromkeys(map(_of_model, trail["runs"]))],
+        "Timing": [_settings(trail["timing"])],
+        "Detection": [_settings(trail["detection"]), *files(trail["labels"])],
         "Noise": files(trail["noise_files"]),
         "Devices": list(_devices(trail["runs"])),
         "Crops": [_settings(trail["crop_settings"]), *files(trail["crops"])],
+        "Lips": files(trail["lips"]),
         "Raw files": [*root, *files(trail["raw_files"])],
-        "Code": list(code_lines([*trail["jobs"], *({"stage": "decode", **run} for run in trail["runs"])], shown)),
+        "Code": list(code_lines([*trail["jobs"], *({"stage": "decode", **run} for run in decoded)], shown)),
     }
     return [(heading, list(filter(None, lines))) for heading, lines in found.items() if any(lines)]
 
@@ -116,12 +127,18 @@ def code_lines(jobs: list[dict[str, Any]], shown: int | None) -> Iterator[str]:
     yield f"SLURM jobs: {some_of(slurm, 4 * shown if shown else len(slurm)) or 'none'}"
 
 
+def _of_model(run: Mapping[str, Any]) -> str:
+    """What its checkpoint fixed."""
+    return _settings({key: run[key] for key in ("steps", "speaker_threshold") if run.get(key) is not None})
+
+
 def _devices(runs: list[dict[str, Any]]) -> Iterator[str]:
     for device, count in Counter(run["device"] for run in runs).items():
-        own = [run for run in runs if run["device"] == device]
+        own = [run for run in runs if run["device"] == device and "clip_seconds" in run]
         seconds, heard = (sum(run[key] for run in own) for key in ("seconds", "clip_seconds"))
-        memory = max(run["peak_memory"] or 0 for run in own) / 1e9
-        yield f"{device}: {count} run{'s' * (count > 1)}, {seconds:,.2f} s for {heard:,.2f} s of clips, {memory:.2f} GB"
+        memory = max((run["peak_memory"] or 0 for run in own), default=0) / 1e9
+        work = f", {seconds:,.2f} s for {heard:,.2f} s of clips, {memory:.2f} GB" if own else ""
+        yield f"{device}: {count} run{'s' * (count > 1)}{work}"
 
 
 def _settings(values: Mapping[str, Any]) -> str:

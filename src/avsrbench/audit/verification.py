@@ -14,6 +14,7 @@ from avsrbench.provenance import record_path
 from avsrbench.reporting.catalog import CLEAN, NotAvailableError
 from avsrbench.reporting.cells import select
 from avsrbench.reporting.formats import FORMATS, csv_text
+from avsrbench.reporting.layout import parts_of
 from avsrbench.reporting.macros import definitions, macros_text
 from avsrbench.reporting.measures import MEASURES
 from avsrbench.reporting.selection import Sheets
@@ -105,10 +106,12 @@ class Verification:
         """False where the fault is known to lie in utterances that the cell does not use."""
         table = self.results.job(self.results.tables[cell.address.table])
         assert table
-        for part in cell.spec.get("difference", [cell.spec]):
+        for part in parts_of(cell.spec):
             for source in part.get("sources", []):
                 if finding not in self.checker.of_input(table, source["file"]):
                     continue
+                if part["measure"] == "speaker_accuracy":  # any clip may be another's partner in a trial
+                    return True
                 ids = self._reworded(finding, source["file"])
                 if ids and MEASURES[part["measure"]].about != "scores":
                     continue
@@ -140,7 +143,8 @@ class Verification:
         from avsrbench.crops.shards import Shards
 
         readers = self.checker.read_by.get(finding, [])
-        if any(job["stage"] != "crop" or Path(job.output).parent.name != corpus for job, _ in readers):
+        # Crops of degraded video, in CORPUS+CONDITION, hold the same utterances.
+        if any(job["stage"] != "crop" or Path(job.output).parent.name.split("+")[0] != corpus for job, _ in readers):
             return set()
         if readers and finding not in self._ids_of:
             self._ids_of[finding] = set()

@@ -41,7 +41,7 @@ def run(options: argparse.Namespace) -> None:
     result = {
         "errors": int(counts.errors.sum()),
         "words": int(counts.lengths.sum()),
-        "wer": counts.percent,
+        "wer": counts.value,
         "ci_low": interval and interval.low,
         "ci_high": interval and interval.high,
         "resampled": "speakers" if by_speaker else "utterances",

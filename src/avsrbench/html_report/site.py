@@ -1,7 +1,8 @@
 """Writes the report's folder."""
 
 import shutil
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -10,10 +11,10 @@ import jinja2
 
 from avsrbench.audit.results import Results
 from avsrbench.html_report.clips import write_clips
-from avsrbench.html_report.data import TableData, sheet_data, write_script
+from avsrbench.html_report.data import TableData, own_counts, sheet_data, write_script
 from avsrbench.reporting.formats import interval_text, needs_daggers, stub_depth, without_repeats
 from avsrbench.reporting.layout import sources_of
-from avsrbench.reporting.selection import Sheets
+from avsrbench.reporting.selection import Sheets, is_manifest
 from avsrbench.reporting.stored import Address, spec_at
 from avsrbench.reporting.tables import Table, fill
 from avsrbench.scoring.memory import collector_paused
@@ -39,26 +40,29 @@ def write_report(results: Results, files: Sequence[str], folder: Path) -> None:
         for job in [results.job(source["file"])]
     }
     sheets, scripts = Sheets(results.folder), {file: f"sheet-{number}" for number, file in enumerate(sources)}
-    shown = [_section(results, names[file], sheets, scripts, folder, f"table-{n}") for n, file in enumerate(files)]
+    measures: dict[str, set[str]] = defaultdict(set)  # that the tables take of each sheet
+    shown = [
+        _section(results, names[file], sheets, TableData(sheets, scripts, measures), folder, f"table-{number}")
+        for number, file in enumerate(files)
+    ]
     clips = {}
     for file, source in sources.items():
-        if "model" not in source:
-            own = [name for name, one in sources.items() if "model" in one and one["corpus"] == source["corpus"]]
+        if is_manifest(file):
+            own = [name for name, one in sources.items() if one["corpus"] == source["corpus"] and sheets[name].has_text]
             clips[source["corpus"]] = write_clips(results.folder, file, [sheets[n] for n in own], folder / "clips")
     write_script(folder / "data", "clips", {"corpora": {name: list(own.items()) for name, own in clips.items()}})
     for file, script in scripts.items():
-        write_script(folder / "data", script, sheet_data(results, sheets, file, sources, scripts))
+        counts = {"counts": own_counts(sheets, sources[file], measures[file])}
+        write_script(folder / "data", script, sheet_data(results, sheets, file, sources, scripts) | counts)
     templates = jinja2.Environment(loader=jinja2.FileSystemLoader(_PAGE), autoescape=True, trim_blocks=True)
     page = templates.get_template("index.html").render(title=results.folder.resolve().name, sections=shown)
     (folder / "index.html").write_text(page, encoding="utf-8")
 
 
-def _section(
-    results: Results, name: str, sheets: Sheets, scripts: Mapping[str, str], folder: Path, script: str
-) -> dict[str, Any]:
+def _section(results: Results, name: str, sheets: Sheets, data: TableData, folder: Path, script: str) -> dict[str, Any]:
     layout, job = results.layout(name), results.job(results.tables[name])
     assert job
-    table, data = fill(layout, sheets), TableData(sheets, scripts)
+    table = fill(layout, sheets)
     keyed = [(Address(name, row, column), cell) for row, column, cell in table.keyed()]
     cells = [data.cell(at, cell, *spec_at(layout, at)) for at, cell in keyed[: _ROWS_SHOWN * len(table.columns)]]
     write_script(folder / "data", script, {"cells": cells, "masks": list(data.masks)})

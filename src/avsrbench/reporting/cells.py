@@ -1,11 +1,13 @@
 """Computes one cell from its spec."""
 
+import operator
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from avsrbench.reporting.catalog import NotAvailableError
-from avsrbench.reporting.layout import Spec, sources_of
+from avsrbench.reporting.layout import Spec, parts_of, sources_of
 from avsrbench.reporting.measures import MEASURES
 from avsrbench.reporting.selection import Selection, Sheets
 from avsrbench.scoring.intervals import Counts, Interval, difference_interval, rate_interval
@@ -23,11 +25,12 @@ class Cell:
     signed: bool = False
     is_comparison: bool = False  # a difference of two measured rates, which can be told from chance
     errors: int | None = None
-    words: int | None = None  # or characters, for CER
+    words: int | None = None  # or characters, visemes or trials
     interval: Interval | None = None
     utterances: int | None = None
     excluded: int | None = None
     methods: Counter[str] = field(default_factory=Counter)  # utterances by crop method
+    timed_on: frozenset[str] = frozenset()  # devices
 
     @property
     def printed(self) -> str:
@@ -37,7 +40,10 @@ class Cell:
 
     @property
     def printed_interval(self) -> str:
-        return f"[{_number(self.interval.low, 1)}, {_number(self.interval.high, 1)}]" if self.interval else ""
+        if self.interval is None:
+            return ""
+        decimals = 1 if self.decimals <= 2 else self.decimals
+        return f"[{_number(self.interval.low, decimals)}, {_number(self.interval.high, decimals)}]"
 
     @property
     def marked(self) -> bool:
@@ -54,6 +60,8 @@ def _compute(spec: Spec, sheets: Sheets) -> Cell:
     try:
         if "difference" in spec:
             return _difference(spec, sheets)
+        if "ratio" in spec:
+            return _ratio(spec, sheets)
         cell, counts = _single(spec, sheets)
         return replace(cell, interval=rate_interval(counts)) if counts else cell
     except NotAvailableError as reason:
@@ -71,7 +79,7 @@ def origin_of(spec: Spec) -> str:
 
 
 def decimals_of(spec: Spec) -> int:
-    first = spec.get("difference", [spec])[0]
+    first = parts_of(spec)[0]
     return 0 if "empty" in first or isinstance(first.get("value"), int) else MEASURES[first["measure"]].decimals
 
 
@@ -95,11 +103,30 @@ def _single(spec: Spec, sheets: Sheets) -> tuple[Cell, Counts | None]:
     if not rows.utterances:
         reason = f"every utterance is excluded ({rows.with_excluded('excluded')[0]})" if rows.excluded else ""
         return replace(cell, origin="", note=reason or "no utterance passes the cell's filters"), None
-    counts = rows.counts(*measure.rate)  # type: ignore[misc]
-    errors, length = int(counts.errors.sum()), int(counts.lengths.sum())
-    if not length:
-        raise NotAvailableError("the references are all empty")
-    return replace(cell, value=counts.percent, errors=errors, words=length), counts
+    assert measure.rate
+    counts = measure.rate.counts(rows)
+    if not counts.lengths.sum():
+        unit = measure.rate.unit
+        raise NotAvailableError("the references are all empty" if unit == "words" else f"there are no {unit}")
+    if measure.about == "timing":
+        return replace(cell, value=counts.value, timed_on=frozenset(map(_device, rows.runs))), counts
+    return replace(cell, value=counts.value, errors=int(counts.errors.sum()), words=int(counts.lengths.sum())), counts
+
+
+def _device(run: Mapping[str, Any]) -> str:
+    threads = run.get("threads")
+    return run["device"] + (f" with {threads} thread{'s' * (threads > 1)}" if threads else "")
+
+
+def _ratio(spec: Spec, sheets: Sheets) -> Cell:
+    (first, first_counts), (second, second_counts) = (_single(part, sheets) for part in spec["ratio"])
+    if not (first_counts and second_counts):
+        raise NotAvailableError(first.note or second.note)
+    if first.timed_on != second.timed_on:
+        raise NotAvailableError("the two were timed on different devices")
+    same = operator.eq(*spec["ratio"])
+    interval = None if same else difference_interval(first_counts, second_counts, operator.truediv)
+    return replace(second, value=first_counts.value / second_counts.value, interval=interval, origin=origin_of(spec))
 
 
 def _difference(spec: Spec, sheets: Sheets) -> Cell:
@@ -108,7 +135,7 @@ def _difference(spec: Spec, sheets: Sheets) -> Cell:
         raise NotAvailableError(first.note or second.note or "only numbers have a difference")
     value, interval = first.value - second.value, None
     if first_counts and second_counts:
-        interval = difference_interval(first_counts, second_counts)
+        interval = None if operator.eq(*spec["difference"]) else difference_interval(first_counts, second_counts)
     elif first_counts and (own := compute(spec["difference"][0], sheets).interval):  # against a fixed figure
         interval = replace(own, low=own.low - second.value, high=own.high - second.value)
     if spec["absolute"] and value < 0:
@@ -126,6 +153,7 @@ def _difference(spec: Spec, sheets: Sheets) -> Cell:
         utterances=combine([first.utterances or 0, second.utterances or 0]),
         excluded=combine([first.excluded or 0, second.excluded or 0]),
         methods=first.methods | second.methods if same else first.methods + second.methods,
+        timed_on=first.timed_on | second.timed_on,
     )
 
 

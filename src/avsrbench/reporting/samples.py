@@ -54,7 +54,7 @@ def _panels(
         manifest = [
             row
             for row in read_manifest(sheets.results / source["file"])
-            if row["id"] in with_faces and may_be_shown(row["attributes"])
+            if row["id"] in with_faces and row["frames"] and may_be_shown(row["attributes"])
         ]
         if manifest:
             row = min(manifest, key=lambda row: stable_hash(row["id"]))

@@ -10,8 +10,12 @@ import numpy as np
 from avsrbench.errors import some_of
 from avsrbench.manifests import read_manifest
 from avsrbench.reporting.catalog import NotAvailableError
-from avsrbench.scoring.intervals import Counts
+from avsrbench.reporting.filters import passes
 from avsrbench.scoring.sheets import Sheet
+
+
+def is_manifest(file: str) -> bool:
+    return file.endswith(".jsonl")
 
 
 class Sheets(dict[str, Sheet]):
@@ -23,13 +27,13 @@ class Sheets(dict[str, Sheet]):
 
     def __missing__(self, file: str) -> Sheet:
         path = self.results / file
-        self[file] = Sheet.of_manifest(read_manifest(path)) if path.suffix == ".jsonl" else Sheet.read(path)
+        self[file] = Sheet.of_manifest(read_manifest(path)) if is_manifest(file) else Sheet.read(path)
         return self[file]
 
 
 class Selection:
     def __init__(self, sheets: Sheets, sources: Sequence[Mapping[str, str]], where: Mapping[str, Any]) -> None:
-        self._corpora = [source["corpus"] for source in sources]
+        self.sources = sources
         self.sheets = [sheets[source["file"]] for source in sources]
         self.expected = [_passing(sheet, where) for sheet in self.sheets]
         self._scored = [mask & sheet.is_scored for sheet, mask in self._with(self.expected)]
@@ -46,12 +50,15 @@ class Selection:
     def total(self, *columns: str) -> int:
         return sum(int(self[column].sum()) for column in columns)
 
-    def counts(self, errors: Sequence[str], length: str) -> Counts:
-        return Counts(self.names("id"), self.names("speaker"), np.sum([self[name] for name in errors], 0), self[length])
+    def require(self, column: str) -> np.ndarray:
+        """A column that not every sheet has."""
+        if reason := next((sheet.lacks[column] for sheet in self.sheets if column in sheet.lacks), None):
+            raise NotAvailableError(reason)
+        return self[column]
 
     def names(self, column: str) -> np.ndarray:
         """Ids or speakers, kept apart between corpora."""
-        parts = zip(self._corpora, self._with(self._scored), strict=True)
+        parts = zip((source["corpus"] for source in self.sources), self._with(self._scored), strict=True)
         return np.concatenate([sheet.prefixed(f"{corpus}:", column)[mask] for corpus, (sheet, mask) in parts])
 
     @cached_property
@@ -75,29 +82,6 @@ def _passing(sheet: Sheet, where: Mapping[str, Any]) -> np.ndarray:
             raise NotAvailableError(
                 f"no utterance has '{name}' (they have {some_of([*sheet.attributes, 'speaker'], 9)})"
             )
-        verdicts = {value: _passes(value, wanted) for value in set(values)}
+        verdicts = {value: passes(value, wanted) for value in set(values)}
         mask &= np.array([verdicts[value] for value in values], bool)
     return mask
-
-
-def _passes(value: Any, wanted: Any) -> bool:
-    if isinstance(wanted, list):
-        return any(_passes(value, one) for one in wanted)
-    if isinstance(wanted, Mapping) and "present" in wanted:
-        return (value is not None) == wanted["present"]
-    if value is None:
-        return False
-    if isinstance(wanted, bool):  # YAML reads yes and no as truth values, and a spreadsheet's stay text
-        return str(value).lower() in (("true", "yes") if wanted else ("false", "no"))
-    if isinstance(wanted, str) and isinstance(value, str):
-        return value == wanted
-    if isinstance(wanted, Mapping):
-        return wanted.get("from", -np.inf) <= _number(value) < wanted.get("below", np.inf)
-    return _number(value) == _number(wanted) or str(value).lower() == wanted
-
-
-def _number(value: Any) -> float:
-    try:
-        return float(str(value))
-    except ValueError:
-        return np.nan

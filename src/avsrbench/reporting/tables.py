@@ -10,7 +10,8 @@ from avsrbench.errors import some_of
 from avsrbench.records import stable_hash
 from avsrbench.reporting.catalog import NotAvailableError
 from avsrbench.reporting.cells import DASH, ORIGINS, Cell, compute, origin_of, select
-from avsrbench.reporting.layout import Layout, Spec, sources_of
+from avsrbench.reporting.layout import Layout, Spec, parts_of, sources_of
+from avsrbench.reporting.measures import MEASURES
 from avsrbench.reporting.selection import Sheets
 from avsrbench.scoring.intervals import FEWEST_GROUPS
 from avsrbench.scoring.memory import collector_paused
@@ -24,6 +25,8 @@ ORIGIN_NOTES = {
 _METHOD_NOTES = {
     "mesh": "MediaPipe face mesh",
     "key points": "MediaPipe detector key points",
+    "retinaface dlib": "RetinaFace and dlib",
+    "retinaface fan": "RetinaFace and FAN",
     "user landmarks": "supplied 68-point landmarks",
     "as given": "supplied crops",
 }
@@ -64,7 +67,7 @@ def fill(layout: Layout, sheets: Sheets) -> Table:
         cells = [[compute(spec, sheets) for spec in specs] for specs in layout["cells"]]
     every = [cell for line in cells for cell in line]
     origins = {cell.origin for cell in every} | {origin_of(s) for row in layout["cells"] for s in row if sources_of(s)}
-    caption = " ".join([layout["caption"].rstrip(".") + ".", *_provenance(origins, every)])
+    caption = " ".join([layout["caption"], *_provenance(origins, every), *_rules(layout, every)])
     notes = [*layout["notes"], *_notes(every), *_unequal_sets(layout, cells)] if cells else ["There are none."]
     return Table(layout["name"], caption, layout["stub"], rows, columns, cells, notes)
 
@@ -114,14 +117,25 @@ def _provenance(origins: set[str], cells: list[Cell]) -> Iterator[str]:
         yield f"Crops: {', '.join(methods)}."
 
 
+def _rules(layout: Layout, cells: list[Cell]) -> Iterator[str]:
+    """How the measures that the table shows were taken."""
+    filled = (spec for spec, cell in zip(chain(*layout["cells"]), cells, strict=False) if cell.value is not None)
+    rules = (MEASURES[part["measure"]].rules for spec in filled for part in parts_of(spec) if "sources" in part)
+    yield from filter(None, dict.fromkeys(rules))
+    if devices := sorted({device for cell in cells for device in cell.timed_on}):
+        yield f"Timed one clip at a time, after warm-up, on {'; '.join(devices)}."
+
+
 def _unequal_sets(layout: Layout, cells: list[list[Cell]]) -> Iterator[str]:
     """An import with its own references need not cover the same utterances as the rows beside it."""
     sizes = defaultdict(set)
     for spec, cell in zip(chain(*layout["cells"]), chain(*cells), strict=False):
         if cell.words is not None:
             corpora = tuple(source["corpus"] for source in spec["sources"])
-            sizes[corpora, str(spec["where"])].add((cell.utterances or 0) + (cell.excluded or 0))
-    for (corpora, _), counts in sizes.items():
+            sizes[corpora, str(spec["where"]), spec["sources"][0].get("condition")].add(
+                (cell.utterances or 0) + (cell.excluded or 0)
+            )
+    for (corpora, *_), counts in sizes.items():
         if len(counts) > 1:
             yield f"Cells on {', '.join(corpora)} differ in their utterances: {min(counts):,} to {max(counts):,}."
 
@@ -142,4 +156,4 @@ def _notes(cells: list[Cell]) -> Iterator[str]:
     if excluded or faceless:
         yield f"In any one cell, up to {excluded:,} clips are excluded, and {faceless:,} are scored without a face."
     if reasons := dict.fromkeys(cell.note for cell in cells if cell.value is None):
-        yield f"A dash ({DASH}): {some_of(reasons, 6, separator='; ')}."
+        yield f"A dash ({DASH}): {some_of(reasons, 8, separator='; ')}."

@@ -1,6 +1,8 @@
 """95% bootstrap intervals for error rates and their differences, resampling speakers."""
 
 import math
+import operator
+from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import NormalDist
 
@@ -20,10 +22,15 @@ class Counts:
     speakers: np.ndarray
     errors: np.ndarray
     lengths: np.ndarray
+    scale: float = 100  # an error rate in percent, unless these say otherwise
+    base: float = 0
 
     @property
-    def percent(self) -> float:
-        return 100 * int(self.errors.sum()) / int(self.lengths.sum())
+    def value(self) -> float:
+        return float(self.of_sums(self.errors.sum(), self.lengths.sum()))
+
+    def of_sums(self, errors: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        return self.base + self.scale * errors / lengths
 
 
 @dataclass(frozen=True)
@@ -46,16 +53,19 @@ def rate_interval(counts: Counts) -> Interval | None:
     return _interval(rates[0], groups, by_speaker)
 
 
-def difference_interval(first: Counts, second: Counts) -> Interval | None:
-    """Of the first rate minus the second: paired where the two share speakers, and otherwise independent."""
+def difference_interval(first: Counts, second: Counts, compare: Callable = operator.sub) -> Interval | None:
+    """Of the first rate minus the second: paired where the two share speakers, and otherwise independent.
+
+    With another `compare`, of their ratio, for example.
+    """
     by_speaker = _enough(first.speakers) and _enough(second.speakers)
     one, other = (counts.speakers if by_speaker else counts.ids for counts in (first, second))
     if not set(one.tolist()).isdisjoint(other.tolist()):
         (minuend, subtrahend), groups = _resampled_rates([first, second], np.concatenate([one, other]))
-        return _interval(minuend - subtrahend, groups, by_speaker, paired=True)
+        return _interval(compare(minuend, subtrahend), groups, by_speaker, paired=True)
     (minuend,), groups = _resampled_rates([first], one)
     (subtrahend,), other_groups = _resampled_rates([second], other, seed=1)
-    return _interval(minuend - subtrahend, min(groups, other_groups), by_speaker)
+    return _interval(compare(minuend, subtrahend), min(groups, other_groups), by_speaker)
 
 
 def _enough(speakers: np.ndarray) -> bool:
@@ -76,7 +86,7 @@ def _resampled_rates(parts: list[Counts], groups: np.ndarray, seed: int = 0) -> 
     kinds, frequency = np.unique(np.transpose(totals), axis=0, return_counts=True)
     sums = _resampled_sums(kinds, frequency, np.random.default_rng(seed))
     with np.errstate(divide="ignore", invalid="ignore"):  # a resample may hold no reference word
-        return 100 * sums[0::2] / sums[1::2], len(numbers)
+        return np.array(list(map(Counts.of_sums, parts, sums[0::2], sums[1::2]))), len(numbers)
 
 
 def _resampled_sums(kinds: np.ndarray, frequency: np.ndarray, random: np.random.Generator) -> np.ndarray:

@@ -12,7 +12,7 @@ import numpy as np
 from avsrbench.errors import UserError
 from avsrbench.textfiles import check_format
 
-FORMAT = {"format": "avsrbench scores", "version": 1}
+FORMAT = {"format": "avsrbench scores", "version": 2}
 _COUNTS = {
     "words",
     "substitutions",
@@ -20,6 +20,10 @@ _COUNTS = {
     "insertions",
     "characters",
     "character_errors",
+    "visemes",
+    "viseme_errors",
+    "trials",
+    "trial_errors",
     "truncated",
     "repeats",
 }
@@ -30,6 +34,7 @@ class Sheet:
     columns: dict[str, list[Any]]
     attributes: dict[str, list[Any]]  # None where an utterance lacks one
     runs: list[dict[str, Any]] = field(default_factory=list)  # as in the hypothesis files
+    lacks: dict[str, str] = field(default_factory=dict)  # why a column is absent
 
     def __post_init__(self) -> None:
         self._arrays: dict[str, np.ndarray] = {}
@@ -47,6 +52,11 @@ class Sheet:
     def is_scored(self) -> np.ndarray:
         return ~self["excluded"].astype(bool)
 
+    @property
+    def has_text(self) -> bool:
+        """As opposed to a manifest's columns, timings, or the scores of speaker detection."""
+        return "hypothesis" in self.columns
+
     def prefixed(self, prefix: str, name: str) -> np.ndarray:
         return _prefixed(prefix, tuple(self.columns[name]))
 
@@ -56,6 +66,8 @@ class Sheet:
         columns = {name: [row.get(name) for row in rows] for name in ("id", "speaker", "seconds", "excluded")}
         for name in ("method", "damage", "interpolated_share"):
             columns[name] = [row.get("quality", {}).get(name) for row in rows]
+        if any(talkers := [row.get("quality", {}).get("talker") for row in rows]):
+            columns["talker"] = talkers
         names = dict.fromkeys(name for row in rows for name in row.get("attributes", ()))
         return Sheet(columns, {name: [row["attributes"].get(name) for row in rows] for name in names})
 
@@ -66,10 +78,16 @@ class Sheet:
         except ValueError as error:
             raise UserError(f"{path} is damaged ({error}). Delete it, and the workflow makes it again.") from None
         check_format(path, stored, FORMAT)
-        return Sheet(stored["columns"], stored["attributes"], stored["runs"])
+        return Sheet(stored["columns"], stored["attributes"], stored["runs"], stored["lacks"])
 
     def write(self, path: Path) -> None:
-        stored = {**FORMAT, "runs": self.runs, "columns": self.columns, "attributes": self.attributes}
+        stored = {
+            **FORMAT,
+            "runs": self.runs,
+            "lacks": self.lacks,
+            "columns": self.columns,
+            "attributes": self.attributes,
+        }
         path.write_text(json.dumps(stored, separators=(",", ":")) + "\n", encoding="utf-8")
 
 

@@ -79,7 +79,7 @@ async function openPart() {
     byId("trails").append(element("h3", "", sheet.file), element("dl", "", ...definitions(sheet.provenance)));
   }
   byId("provenance").open ||= !part.scored;
-  view.rows = sheets.flatMap((sheet, n) => selectedRows(sheet, atob(view.masks[part.sources[n].mask])));
+  view.rows = sheets.flatMap((sheet, n) => selectedRows(sheet, atob(view.masks[part.sources[n].mask]), part.measure));
   refresh();
 }
 
@@ -99,11 +99,13 @@ function countEdits(edits) {
   return { errors, words };
 }
 
-function selectedRows(sheet, bits) {
+function selectedRows(sheet, bits, measure) {
+  const own = sheet.counts[measure];
   const rows = [];
   for (let index = 0; index < sheet.id.length; index++) {
     if (bits.charCodeAt(index >> 3) & (1 << (index & 7))) {
-      rows.push({ sheet, index, ...countEdits(sheet.edits?.[index] ?? "") });
+      const counts = own ? { errors: own.errors[index], words: own.words[index] } : countEdits(sheet.edits?.[index] ?? "");
+      rows.push({ sheet, index, own, ...counts });
     }
   }
   return rows;
@@ -152,10 +154,16 @@ function showPage(page) {
   byId("next").disabled = first + PAGE_SIZE >= view.found.length;
 }
 
+// Counts without a unit are the seconds that a clip took.
+function counted({ sheet, own, errors, words }) {
+  if (own && !own.unit) return `${(1000 * errors).toFixed(1)} ms`;
+  return sheet.edits && `${errors} errors / ${words} ${own?.unit ?? "words"}`;
+}
+
 function utteranceItem(row) {
   const { sheet, index } = row;
   const excluded = sheet.excluded[index];
-  const outcome = excluded ? `excluded: ${excluded}` : sheet.edits && `${row.errors} errors / ${row.words} words`;
+  const outcome = excluded ? `excluded: ${excluded}` : counted(row);
   const about = [sheet.corpus, sheet.id[index], `speaker ${sheet.speaker[index]}`, outcome].filter(Boolean);
   const text = element("div", "", element("p", "quiet", about.join("  ·  ")));
   if (sheet.edits && !excluded) text.append(alignment(row));

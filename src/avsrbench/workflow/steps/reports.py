@@ -11,10 +11,14 @@ from avsrbench.reporting.layout import files_of
 from avsrbench.scoring.memory import collector_paused
 from avsrbench.workflow.steps.base import Step
 
-_SCORING_CODE = tuple(f"scoring/{name}.py" for name in ("text", "counts", "files", "score", "sheets"))
+_SCORING_CODE = (
+    "trials.py",
+    *(f"scoring/{name}.py" for name in ("text", "counts", "visemes", "files", "score", "sheets")),
+)
 _TABLE_CODE = (
     "scoring/intervals.py",
-    *(f"reporting/{name}.py" for name in ("selection", "measures", "cells", "tables", "formats")),
+    "scoring/detection.py",
+    *(f"reporting/{name}.py" for name in ("selection", "filters", "measures", "cells", "tables", "formats")),
 )
 
 
@@ -34,6 +38,7 @@ class Score(Step):
         }
         # An import with a file of references stands on its own.
         self._has_manifest = self.corpus in self.config.corpora and "references" not in self._imported
+        self._manifest = self.paths.manifest(self.plan.corpus_under(self._run))
 
     def recipe(self) -> Recipe:
         if missing := [path for path in self._imported.values() if not path.is_file()]:
@@ -43,7 +48,7 @@ class Score(Step):
             "score",
             source_hash(*_SCORING_CODE),
             settings | ({"layout": self._import.get("layout", "auto")} if self._import else {}),
-            [*[self.paths.manifest(self.corpus)] * self._has_manifest, *self._hypotheses()],
+            [*[self._manifest] * self._has_manifest, *self._hypotheses()],
             [self.paths.scores(*self._run)],
             raw_stamp={key: (path.name, stamp(path)) for key, path in self._imported.items()},
         )
@@ -53,7 +58,7 @@ class Score(Step):
         from avsrbench.scoring.files import read_transcripts
         from avsrbench.scoring.score import score_decoded, score_imported
 
-        manifest = read_manifest(self.paths.manifest(self.corpus)) if self._has_manifest else None
+        manifest = read_manifest(self._manifest) if self._has_manifest else None
         spell_digits = self.plan.spells_digits(self.corpus)
         if not self._import:
             score_decoded(manifest or [], self._hypotheses(), spell_digits).write(draft.path)
@@ -66,7 +71,7 @@ class Score(Step):
 
     def _hypotheses(self) -> list[Path]:
         shards = [] if self._import else self.plan.shard_names(self.corpus)
-        return [self.paths.hypotheses(*self._run, shard) for shard in shards]
+        return [self.paths.hypotheses(*self.plan.decoded_as(self._run), shard) for shard in shards]
 
     def _unused_ids(self) -> list[str]:
         """An imported file may cover the whole of a corpus that the config takes a part of."""
