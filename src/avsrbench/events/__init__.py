@@ -1,7 +1,11 @@
 """Event streams: simulated from the lips of a video, or read from a sensor's files."""
 
 import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
+from avsrbench.errors import UserError
 from avsrbench.records import FRAME_RATE
 from avsrbench.schema import Schema
 
@@ -12,7 +16,8 @@ EVENTS_VERSION = 1
 
 FACTORS = (2, 2, 5)
 STEP_RATE = FRAME_RATE * math.prod(FACTORS)  # interpolated frames a second
-STEP_MICROSECONDS = 1_000_000 // STEP_RATE
+FRAME_MICROSECONDS = 1_000_000 // FRAME_RATE
+LONGEST_SECONDS = 3600  # times are 32-bit microseconds, as in DSEC
 
 DEFAULT_THRESHOLDS = {"adjacent": 0.01, "sensor": 0.2}
 SETTINGS: dict[str, Schema] = {
@@ -20,3 +25,26 @@ SETTINGS: dict[str, Schema] = {
     "threshold": {"type": "number", "minimum": 0.001, "maximum": 5},  # its default depends on the rule
     "rife": {"type": "string", "minLength": 1},  # the path of RIFE's weights
 }
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How frames become events."""
+
+    rule: str = "adjacent"
+    threshold: float | None = None  # None becomes the rule's default
+    rife: Path | None = None  # without these weights, frames are interpolated along classical flow
+
+    def __post_init__(self) -> None:
+        if self.threshold is None:
+            object.__setattr__(self, "threshold", DEFAULT_THRESHOLDS[self.rule])
+
+    def facts(self) -> dict[str, Any]:
+        """What an event file and its provenance say of how it was made."""
+        method = "rife" if self.rife else "dis"
+        return {"origin": "simulated", "rule": self.rule, "threshold": self.threshold, "interpolation": method}
+
+
+def check_length(seconds: float, what: str = "A clip") -> None:
+    if seconds > LONGEST_SECONDS:
+        raise UserError(f"{what} lasts {seconds:.0f} s, and an event stream holds at most {LONGEST_SECONDS} s. Cut it.")

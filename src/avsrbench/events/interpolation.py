@@ -1,6 +1,6 @@
 """Frames between frames, along optical flow, in a cascade of stages (section 3.2 of the LipsFlow paper)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor
@@ -24,17 +24,24 @@ def interpolate(frames: Tensor, flow: Tensor, factors: Sequence[int] = FACTORS) 
     grid = pixel_grid(frames)
     # The velocity at each pixel changes evenly from the forward flow to the reverse of the backward flow.
     first, last = forward[:, None], -backward[:, None]
-    pairs, parts = len(frames) - 1, 1
-    for factor in factors:
-        earlier, later = frames[:-1, None], frames[1:, None]
-        finer = frames.new_empty((pairs * parts * factor + 1, *size))
+
+    def between(earlier: Tensor, later: Tensor, share: float) -> Tensor:
+        parts = len(earlier) // len(first)  # into which earlier stages have cut each pair of given frames
+        times = (torch.arange(parts, device=frames.device, dtype=frames.dtype) + share) / parts
+        velocity = torch.lerp(first, last, times.view(-1, 1, 1, 1)).flatten(0, 1)
+        before = sample(earlier[:, None], torch.add(grid, velocity, alpha=-share / parts))
+        after = sample(later[:, None], torch.add(grid, velocity, alpha=(1 - share) / parts))
+        return torch.lerp(before, after, share)[:, 0]
+
+    return cascade(frames, factors, between)
+
+
+def cascade(frames: Tensor, factors: Sequence[int], between: Callable[[Tensor, Tensor, float], Tensor]) -> Tensor:
+    """Multiply the frame rate by each factor in turn. `between` gives the frames a share of the way through pairs."""
+    for factor in factors if len(frames) > 1 else ():
+        finer = frames.new_empty(((len(frames) - 1) * factor + 1, *frames.shape[1:]))
         finer[::factor] = frames
         for step in range(1, factor):
-            share = step / factor
-            times = (torch.arange(parts, device=frames.device, dtype=frames.dtype) + share) / parts
-            velocity = torch.lerp(first, last, times.view(-1, 1, 1, 1)).flatten(0, 1)
-            before = sample(earlier, torch.add(grid, velocity, alpha=-share / parts))
-            after = sample(later, torch.add(grid, velocity, alpha=(1 - share) / parts))
-            finer[step::factor] = torch.lerp(before, after, share)[:, 0]
-        frames, parts = finer, parts * factor
+            finer[step::factor] = between(frames[:-1], frames[1:], step / factor)
+        frames = finer
     return frames

@@ -9,7 +9,7 @@ EPSILON = 8.0
 
 def log_intensity(frames: Tensor) -> Tensor:
     """Of grey levels from 0 to 255."""
-    return torch.log(frames + EPSILON)
+    return (frames + EPSILON).log_()
 
 
 def adjacent_rule(levels: Tensor, threshold: Tensor | float) -> Tensor:
@@ -18,14 +18,25 @@ def adjacent_rule(levels: Tensor, threshold: Tensor | float) -> Tensor:
     return (change > threshold).to(torch.int8) - (change < -threshold).to(torch.int8)
 
 
-def sensor_rule(levels: Tensor, threshold: Tensor | float, reference: Tensor) -> Tensor:
+class SensorRule:
     """One event for each whole threshold between the log intensity and its level at the pixel's last event.
 
-    `reference` (H x W) holds those levels, and is brought up to date in place. At first it is a copy of `levels[0]`.
+    Call it with the parts of a clip in turn, each beginning with the last frame of the one before.
     """
-    counts = torch.empty_like(levels[1:])
-    threshold = torch.as_tensor(threshold).to(levels)
-    for level, count in zip(levels[1:], counts, strict=True):
-        torch.sub(level, reference, out=count).div_(threshold).trunc_()
-        reference.addcmul_(count, threshold)
-    return counts.to(torch.int16)
+
+    def __init__(self, threshold: Tensor | float) -> None:
+        self._threshold = threshold
+        self._start: Tensor | None = None
+
+    def __call__(self, levels: Tensor) -> Tensor:
+        if self._start is None:
+            self._start, self._rung = levels[0].clone(), torch.zeros_like(levels[0])
+        # A pixel's reference climbs a ladder of whole thresholds, so no rounding error builds up. It stays on its
+        # rung for as long as that is one of the two around the present level.
+        heights = (levels - self._start).div_(self._threshold)
+        rungs, above = heights.floor(), heights.ceil_()
+        rung = self._rung
+        for below, over in zip(rungs, above, strict=True):
+            rung = torch.clamp(rung, below, over, out=below)
+        self._rung = rung.clone()
+        return rungs.to(torch.int16).diff(dim=0)

@@ -72,7 +72,7 @@ def _register(template: np.ndarray, patch: np.ndarray) -> Similarity | None:
     found, change = Similarity(1, 0), np.zeros(len(effects))
     for attempt in range(_ROUNDS):
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        seen = cv2.warpAffine(patch, found.matrix(), _SIZE, None, flags, cv2.BORDER_REPLICATE)[_INSIDE].ravel()
+        seen = cv2.warpAffine(patch, found.matrix()[:2], _SIZE, None, flags, cv2.BORDER_REPLICATE)[_INSIDE].ravel()
         seen = seen - seen.mean()
         sizes = float(known @ known), float(seen @ seen)
         if min(sizes) < len(known) / 4:  # a blank picture

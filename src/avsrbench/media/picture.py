@@ -1,6 +1,7 @@
 """A decoded frame. Patches are sampled straight from its YUV planes, so their cost does not depend on its size."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import TypeVar
@@ -38,9 +39,9 @@ class Similarity:
         return Similarity(1 / self.factor, -self.shift / self.factor)
 
     def matrix(self) -> np.ndarray:
-        """2 x 3, for OpenCV."""
+        """3 x 3, of which OpenCV takes the first two rows."""
         factor, shift = self.factor, self.shift
-        return np.array([[factor.real, -factor.imag, shift.real], [factor.imag, factor.real, shift.imag]], float)
+        return np.array([[factor.real, -factor.imag, shift.real], [factor.imag, factor.real, shift.imag], [0, 0, 1.0]])
 
     @staticmethod
     def window(centre: complex, step: complex, size: int) -> "Similarity":
@@ -57,8 +58,20 @@ class Similarity:
         return lambda target: Similarity(*(solution @ target).tolist())
 
 
+@dataclass(frozen=True, slots=True)
+class Plane:
+    """One of a picture's Y, Cb and Cr, as it is stored."""
+
+    number: int
+    pixels: np.ndarray
+    from_shown: np.ndarray  # 3 x 3: from the picture's coordinates to these pixels
+    full_range: bool
+
+
 class Picture:
     """Coordinates are those of the frame as a player shows it: upright, with square pixels."""
+
+    moved = Similarity(1, 0)  # from where a point is in the file to where it is here; see `redrawn`
 
     def __init__(self, frame: av.VideoFrame, index: int, pixel_aspect: float, axes: Axes) -> None:
         self._frame = frame
@@ -101,11 +114,34 @@ class Picture:
 
     def rgb(self, window: Similarity, size: int) -> np.ndarray:
         """With standard-definition colours at half resolution. `size` is a multiple of 4."""
-        luma = self._sample(0, window, size)
+        return self._rgb(lambda plane, window, size: self._sample(plane, window, size[0]), window, (size, size))
+
+    def shown(self, width: int, height: int) -> np.ndarray:
+        """The whole frame as RGB, for a preview. Both sides are multiples of 4, and keep the frame's proportions."""
+
+        def sample(plane: int, window: Similarity, size: tuple[int, int]) -> np.ndarray:
+            return self._warp(plane, window, size, cv2.INTER_LINEAR, cv2.BORDER_REPLICATE)
+
+        step = self.width / width
+        corner = complex(self.width - 1 - step * (width - 1), self.height - 1 - step * (height - 1)) / 2
+        return self._rgb(sample, Similarity(step, corner), (width, height))
+
+    def _rgb(self, sample: Callable[..., np.ndarray], window: Similarity, size: tuple[int, int]) -> np.ndarray:
+        luma = sample(0, window, size)
         half = window.after(Similarity(2, 0.5 + 0.5j))
-        chroma = [self._sample(plane, half, size // 2).reshape(-1, size) for plane in (1, 2)]
+        chroma = [sample(plane, half, (size[0] // 2, size[1] // 2)).reshape(-1, size[0]) for plane in (1, 2)]
         planes = [cv2.LUT(luma, _TO_VIDEO_RANGE) if self._full_range else luma, *chroma]
         return cv2.cvtColor(np.concatenate(planes), cv2.COLOR_YUV2RGB_I420)
+
+    def redrawn(self, draw: Callable[[Plane], np.ndarray], moved: Similarity = moved) -> "Picture":
+        """A copy, with the pixels that `draw` gives for each plane. `moved` says where it has put things."""
+        planes = [
+            draw(Plane(number, pixels, self._from_shown(number), self._full_range))
+            for number, pixels in enumerate(self._planes)
+        ]
+        other = copy(self)
+        other._planes, other.moved = planes, moved
+        return other
 
     def whole(self, size: int, fill: bool = False) -> Similarity:
         """The window that just holds the frame, or with `fill`, the largest one inside it."""
@@ -124,6 +160,12 @@ class Picture:
         matrix = np.array([[column.real for column in columns], [column.imag for column in columns]])
         black = 128 if number else 0 if self._full_range else 16
         return cv2.warpAffine(plane, matrix, size, None, method | cv2.WARP_INVERSE_MAP, border, (black,))
+
+    def _from_shown(self, number: int) -> np.ndarray:
+        steps = np.array(
+            _to_plane(self._to_stored, self._planes[number].shape, (self._frame.height, self._frame.width))
+        )
+        return np.array([steps.real, steps.imag, [0, 0, 1]])
 
     @cached_property
     def _full_range(self) -> bool:

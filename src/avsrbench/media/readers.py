@@ -17,6 +17,7 @@ class Readers:
         if reader is None:
             reader = VideoReader(utterance.video)
             self._readers.append(reader)
+        reader.degradation = utterance.degradation
         return reader, *(span or (reader.first_time(), None))
 
     def close(self) -> None:

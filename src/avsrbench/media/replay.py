@@ -44,4 +44,5 @@ class Replay:
 
     def _decoded_again(self) -> Generator[Picture, None, None]:
         with closing(VideoReader(self._reader.path)) as reader:
+            reader.degradation = self._reader.degradation
             yield from islice(reader.pictures(*self._span), self._given, None)

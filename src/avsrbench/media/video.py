@@ -12,8 +12,9 @@ import numpy as np
 from av.stream import Disposition
 
 from avsrbench.media.container import CLOCK_JUMP, LONGEST_GAP, Container, UnreadableError
+from avsrbench.media.degradations import degrader
 from avsrbench.media.picture import Axes, Picture
-from avsrbench.records import FRAME_RATE
+from avsrbench.records import FRAME_RATE, Degradation
 
 MAX_FRAME_PIXELS = 8192 * 4320
 _HALF_FRAME = 0.5 / FRAME_RATE
@@ -43,9 +44,16 @@ class VideoReader(Container):
         self.frame_rate = float(stream.average_rate or stream.guessed_rate or FRAME_RATE)
         self.position = -math.inf  # nothing earlier can be read any more
         self.frames_read = 0
+        self.degradation: Degradation | None = None  # of the pictures that are asked for next
         self._wanted = -math.inf
         self._frames = self._timed_frames()
         self._shown: deque[_Shown] = deque()  # the present frame and the next
+
+    @property
+    def seconds(self) -> float | None:
+        """How long the file says that it is."""
+        end = _declared_end(self._stream, float(self._stream.time_base or 0)) - self.start
+        return end if end > _HALF_FRAME else (self.file.duration or 0) / av.time_base or None
 
     def first_time(self) -> float:
         """When the first picture appears. Ask before reading."""
@@ -57,6 +65,7 @@ class VideoReader(Container):
         """At least one, unless the video is over by `start`."""
         count = math.inf if end is None else max(1, round((end - start) * FRAME_RATE))
         self._wanted = start
+        degrade = self.degradation and degrader(self.degradation, (end or self.seconds or math.inf) - start)
         number = 0
         while number < count:
             self.position = time = start + number / FRAME_RATE
@@ -65,7 +74,7 @@ class VideoReader(Container):
             last = len(self._shown) < 2
             if last and (not self._shown or time + (_HALF_FRAME if number else 0) >= self._shown[0].end):
                 return
-            yield self._shown[0].picture
+            yield degrade(self._shown[0].picture, number) if degrade else self._shown[0].picture
             number += 1
 
     def _look_ahead(self, count: int) -> bool:
