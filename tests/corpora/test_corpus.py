@@ -67,3 +67,14 @@ def test_listing_imports_nothing_heavy():
     code = "import sys, avsrbench.demo, avsrbench.corpora as c; c.formats(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, text=True).stdout.split()
     assert not {"torch", "cv2", "av", "pandas", "onnxruntime", "requests"} & set(loaded)
+
+
+def test_speakers_are_chosen_after_the_ids_and_before_the_sample(tree):
+    root = tree(*(f"{talker}/bbaf{digit}n.mpg" for talker in ("s1", "s2", "s3") for digit in "123"))
+    assert {name[:2] for name in ids(Corpus("grid", root, except_speakers=("s2",)))} == {"s1", "s3"}
+    assert ids(Corpus("grid", root, speakers=("s2",), ids=("s1/bbaf1n", "s2/bbaf1n"))) == ["s2/bbaf1n"]
+    assert [name[:2] for name in ids(Corpus("grid", root, speakers=("s3",), sample=2))] == ["s3", "s3"]
+    with pytest.raises(UserError, match="unknown speaker 's22'"):
+        Corpus("grid", root, except_speakers=("s22",)).utterances()
+    with pytest.raises(UserError, match="No clip"):
+        Corpus("grid", root, speakers=("s1",), ids=("s2/bbaf1n",)).utterances()

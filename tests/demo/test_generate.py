@@ -11,6 +11,7 @@ from avsrbench.demo import voices
 from avsrbench.demo.lexicon import PRONUNCIATIONS, REST
 from avsrbench.demo.studio import Studio, Talker
 from avsrbench.errors import UserError
+from avsrbench.events.files import read_event_file
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +43,7 @@ def corpus(speech, tmp_path_factory):
         ("roomreader", 4, "h264", (512, 288), 30, ("aac", 48_000, 1)),
         ("lrs2", 2, "mpeg4", (160, 160), 25, ("aac", 16_000, 1)),
         ("lrs3", 2, "mpeg4", (224, 224), 25, ("aac", 16_000, 1)),
+        ("ava", 2, "h264", (640, 360), Fraction(30_000, 1001), ("aac", 22_050, 1)),
     ],
 )
 def test_each_corpus_is_read_and_tracked_like_the_real_one(corpus, kind, clips, codec, size, rate, sound):
@@ -66,6 +68,24 @@ def test_the_corpora_have_what_the_tables_need(corpus):
     assert {item.span[1] - item.span[0] >= 2 for item in corpus("roomreader", audio="meeting")} == {True, False}
     for kind in ("lrs2", "lrs3"):
         assert not {item.speaker for item in corpus(kind)} & {item.speaker for item in corpus(kind, split="train")}
+
+
+def test_in_the_ava_scene_the_crop_is_on_whoever_has_the_turn(corpus):
+    first, second = corpus("ava")
+    assert first.span[1] <= second.span[0]
+    left, right = (Cropper()(item).landmarks.read()[..., 0] for item in (first, second))
+    assert left.max() < 320 < right.min()
+    ada, ben = Corpus("ava", first.video.parents[1]).labelled_tracks()
+    for track, (start, end) in ((ada, first.span), (ben, second.span)):
+        assert start < track.times[track.speaking].min() < track.times[track.speaking].max() < end
+
+
+def test_the_sensor_sees_the_lips_move(corpus):
+    words = corpus("dvs_lip")
+    assert {item.attributes["vocabulary"] for item in words} == {"common", "confusable"}
+    events = read_event_file(words[0].video)
+    assert len(events.t) > 1000
+    assert (np.median(events.x), np.median(events.y)) == pytest.approx((64, 64), abs=12)
 
 
 def test_lombard_frames_come_at_an_uneven_rate(corpus):

@@ -33,8 +33,8 @@ def shake(source, destination, seed):
     return destination
 
 
-def windows(crop):
-    faces = (Face(as_complex(points), Source.MESH) for points in crop.landmarks.read())
+def windows(crop, source=Source.MESH):
+    faces = (Face(as_complex(points), source) for points in crop.landmarks.read())
     return [window for _, window in mouth_windows(faces)]
 
 

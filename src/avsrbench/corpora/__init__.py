@@ -61,6 +61,9 @@ class Corpus:
     def label_files(self) -> list[Path]:
         return self._read(self._labels().files)
 
+    def films(self) -> dict[str, Path]:
+        return self._labels().films(self.root, **self.settings)
+
     def labelled_tracks(self) -> list[LabelledTrack]:
         """Sorted by film and time. In a corpus without text, `ids` names tracks or whole films."""
         found: list[LabelledTrack] = self._read(self._labels().tracks)

@@ -39,16 +39,20 @@ def read(root: Path, split: str = "val", transcripts: str | None = None) -> Iter
             "columns entity_id and text, and optionally start and end."
         )
     rows = [(row, *_subject(row)) for row in read_sheet(table, (*_ENTITY_COLUMNS, *_FILM_COLUMNS, "id"))]
-    if not rows:
-        raise UserError(f"{table} has no rows under its header.")
     films: dict[str, dict[str, LabelledTrack]] = defaultdict(dict)
-    for track in _tracks(root, split, {film for _, film, _ in rows}):
+    named = {film for _, film, _ in rows}
+    for track in _tracks(root, split, named):
         films[track.film][track.id] = track
+    if (others := named - films.keys()) and split != "all":
+        others &= {track.film for track in _tracks(root, "train" if split == "val" else "val", others)}
+        rows = [(row, film, entity) for row, film, entity in rows if film not in others]
+    if not rows:
+        raise UserError(f"{table} has no rows for the films of `split: {split}`.")
     speech = {film: _Speech(list(tracks.values())) for film, tracks in films.items()}
     taken: dict[str, str] = {}
     for row, film, entity in rows:
         if film not in films or (entity and entity not in films[film]):
-            raise UserError(f"{row.where}: AVA's labels for `split: {split}` under {root} have no '{entity or film}'.")
+            raise UserError(f"{row.where}: AVA's labels under {root} have no '{entity or film}'.")
         span = row.span()
         if not (entity or span):
             raise UserError(f"{row.where}: give the face's entity_id, or a start and an end.")
@@ -69,6 +73,10 @@ def read(root: Path, split: str = "val", transcripts: str | None = None) -> Iter
 
 def label_files(root: Path, split: str = "val", transcripts: str | None = None) -> list[Path]:
     return _survey(root, split)[0]
+
+
+def film_files(root: Path, split: str = "val", transcripts: str | None = None) -> dict[str, Path]:
+    return _survey(root, split)[1]
 
 
 def labelled_tracks(root: Path, split: str = "val", transcripts: str | None = None) -> Iterator[LabelledTrack]:
@@ -187,5 +195,5 @@ FORMAT = CorpusFormat(
         "split": {"enum": ["val", "train", "all"], "default": "val", "description": "The labels to use."},
         "transcripts": {"type": "string", "description": "A CSV file, from the root. By default transcripts.csv."},
     },
-    labels=SpeakerLabels(label_files, labelled_tracks, has_text),
+    labels=SpeakerLabels(label_files, film_files, labelled_tracks, has_text),
 )

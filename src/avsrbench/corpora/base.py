@@ -37,6 +37,7 @@ class SpeakerLabels:
     """For a corpus that says who speaks when. Each function is called as `read` is."""
 
     files: Callable[..., list[Path]]
+    films: Callable[..., dict[str, Path]]  # those that are there, by id
     tracks: Callable[..., Iterable[LabelledTrack]]
     has_text: Callable[..., bool]  # whether the user has added transcripts
 

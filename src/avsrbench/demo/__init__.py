@@ -6,7 +6,7 @@ from typing import Any
 from avsrbench.errors import UserError, unknown
 from avsrbench.schema import Schema, with_defaults
 
-DEMO_VERSION = 1  # raise it when the generated files change
+DEMO_VERSION = 2  # raise it when the generated files change
 
 SETTINGS: dict[str, Schema] = {
     "size": {

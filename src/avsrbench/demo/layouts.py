@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from fractions import Fraction
-from itertools import cycle, islice
+from itertools import cycle, islice, product
 from pathlib import Path
 
 import numpy as np
 
+from avsrbench.corpora.ava import SILENT, SPEAKING
 from avsrbench.corpora.grid import sentence
 from avsrbench.demo.studio import Camera, Studio, Take, Talker, Word
 from avsrbench.demo.voices import VOICE_RATE
@@ -79,12 +80,7 @@ def roomreader(root: Path, studio: Studio) -> None:
         clock = end + 0.1
     _write(root / "annotations/transcriptions_txt" / f"{meeting}.txt", rows)
 
-    length = round(clock * VOICE_RATE)
-    takes = []
-    for talker in talkers:
-        own = [turn for turn in turns if turn.talker == talker]
-        sound = np.sum([np.pad(turn.sound, (0, length - len(turn.sound))) for turn in own], axis=0)
-        takes.append(Take(talker, [word for turn in own for word in turn.words], sound))
+    takes = _whole_takes(talkers, turns, clock)
     everyone = np.sum([take.sound for take in takes], axis=0)
     studio.record(root / "audio/all_participants_audio" / f"{meeting}.wav", everyone, 48_000)
     videos, camera = root / "video/individual_participants", Camera((512, 288), 30, codec={"ar": 48_000})
@@ -108,6 +104,51 @@ def lrs3(root: Path, studio: Studio) -> None:
     for split, count in (("trainval", 6), ("test", 8)):
         sources = ["".join(studio.random.choice(letters, 11)) for _ in range(studio.count(count // 2))]
         _broadcast(root / split, studio, sources, 224)
+
+
+def ava(root: Path, studio: Studio) -> None:
+    film, camera = "-demoScene1", Camera((640, 360), Fraction(30_000, 1001))
+    entities = {Talker("Ada", "female"): f"{film}_0000_0060:1", Talker("Ben", "male"): f"{film}_0000_0060:2"}
+    turns, rows, clock = [], ["entity_id,start,end,speaker,text"], 0.2
+    for talker in islice(cycle(entities), studio.count(6, least=2)):
+        text = _text(studio.new_code())
+        turns.append(studio.say(talker, text, start=clock + 0.1))
+        rows.append(f"{entities[talker]},{clock:.2f},{turns[-1].seconds:.2f},{talker.name},{text}")
+        clock = turns[-1].seconds + 0.1
+    _write(root / "transcripts.csv", rows)
+
+    labels = []
+    tracks = studio.film_together(root / "videos" / f"{film}.mkv", _whole_takes(entities, turns, clock), camera)
+    for (talker, entity), boxes in zip(entities.items(), tracks, strict=True):
+        spans = [(turn.words[0].start, turn.words[-1].end) for turn in turns if turn.talker == talker]
+        for number, box in enumerate(boxes):
+            time = float(number / camera.rate)
+            label = SPEAKING if any(start <= time <= end for start, end in spans) else SILENT
+            labels.append(",".join([film, f"{time:.2f}", *(f"{edge:.4f}" for edge in box), label, entity]))
+    _write(root / "ava_activespeaker_test_v1.0" / f"{film}-activespeaker.csv", labels)
+
+
+def dvs_lip(root: Path, studio: Studio) -> None:
+    from avsrbench.events import Settings
+    from avsrbench.events.files import SENSOR_SIZE, write_sensor_file
+    from avsrbench.events.simulation import simulate
+
+    for split, count in (("train", 3), ("test", 1)):
+        for word, number in product(("million", "billion", "water", "judge"), range(studio.count(count))):
+            talker = Talker(f"{split}{number}", ("female", "male")[number % 2])
+            lips = studio.close_up(studio.say(talker, word, start=studio.random.uniform(0.1, 0.2)), SENSOR_SIZE)
+            (root / split / word).mkdir(parents=True, exist_ok=True)
+            write_sensor_file(root / split / word / f"{number}.npy", simulate(lips, Settings("sensor")))
+
+
+def _whole_takes(talkers: Iterable[Talker], turns: list[Take], seconds: float) -> list[Take]:
+    """Each talker's turns, joined."""
+    length, takes = round(seconds * VOICE_RATE), []
+    for talker in talkers:
+        own = [turn for turn in turns if turn.talker == talker]
+        sound = np.sum([np.pad(turn.sound, (0, length - len(turn.sound))) for turn in own], axis=0)
+        takes.append(Take(talker, [word for turn in own for word in turn.words], sound))
+    return takes
 
 
 def _broadcast(folder: Path, studio: Studio, sources: list[str], side: int) -> list[str]:
@@ -146,5 +187,5 @@ def _write(path: Path, lines: Iterable[str], newline: str = "\n") -> None:
 
 
 LAYOUTS: dict[str, Callable[[Path, Studio], None]] = {
-    layout.__name__: layout for layout in (grid, lombard_grid, tcd_timit, roomreader, lrs2, lrs3)
+    layout.__name__: layout for layout in (grid, lombard_grid, tcd_timit, roomreader, lrs2, lrs3, ava, dvs_lip)
 }

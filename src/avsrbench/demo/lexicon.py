@@ -10,7 +10,7 @@ at ˈæt  by bˈaɪ  in ˈɪn  with wˈɪð  again ɐɡˈɛn  now nˈaʊ  please
 zero zˈiəɹoʊ  one wˈʌn  two tˈuː  three θɹˈiː  four fˈoːɹ  five fˈaɪv  six sˈɪks  seven sˈɛvən  eight ˈeɪt  nine nˈaɪn
 a ˈeɪ  b bˈiː  c sˈiː  d dˈiː  e ˈiː  f ˈɛf  g dʒˈiː  h ˈeɪtʃ  i ˈaɪ  j dʒˈeɪ  k kˈeɪ  l ˈɛl  m ˈɛm
 n ˈɛn  o ˈoʊ  p pˈiː  q kjˈuː  r ˈɑːɹ  s ˈɛs  t tˈiː  u jˈuː  v vˈiː  x ˈɛks  y wˈaɪ  z zˈiː
-um ˈʌm  yeah jˈɛə  okay oʊkˈeɪ  maybe mˈeɪbiː
+um ˈʌm  yeah jˈɛə  okay oʊkˈeɪ  maybe mˈeɪbiː  million mˈɪliən  billion bˈɪliən  water wˈɑːtəɹ  judge dʒˈʌdʒ
 """.split()  # noqa: SIM905
 
 PRONUNCIATIONS = dict(zip(_ENTRIES[::2], _ENTRIES[1::2], strict=True))

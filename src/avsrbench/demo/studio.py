@@ -1,12 +1,13 @@
 """Has drawn talkers say sentences, and films them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 
 from avsrbench.corpora.grid import GRAMMAR
@@ -70,6 +71,15 @@ class Camera:
     codec: Mapping[str, Any] = field(default_factory=dict)  # ffmpeg's options, beyond H.264 and AAC
 
 
+class _Sitter(NamedTuple):
+    """A talker before the camera, frame by frame."""
+
+    looks: Looks
+    centres: np.ndarray
+    tilts: np.ndarray
+    mouths: list[Mouth]
+
+
 class Studio:
     def __init__(self, corpus: str, speech: Path, size: float, seed: int) -> None:
         with np.load(speech) as words:
@@ -108,26 +118,49 @@ class Studio:
         return path
 
     def film(self, path: Path, take: Take, camera: Camera) -> Path:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory() as scratch:
-            audio = self.record(Path(scratch, "sound.wav"), take.sound, VOICE_RATE)
-            write_video(path, self._frames(take, camera), audio, camera.rate, **{**_QUICK, **camera.codec})
+        self.film_together(path, [take], camera)
         return path
 
-    def _frames(self, take: Take, camera: Camera) -> Iterator[np.ndarray]:
-        looks = Looks.of(take.talker.name, long_hair=take.talker.gender == "female")
-        wall = backdrop(camera.size, looks)
-        frame = wall.copy()  # reused, since each is encoded before the next is drawn
-        height = camera.face * camera.size[1]
+    def film_together(self, path: Path, takes: Sequence[Take], camera: Camera) -> list[np.ndarray]:
+        """Takes of one length, side by side. Returns each face's box in each frame, as shares of the picture."""
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory() as scratch:
+            audio = self.record(Path(scratch, "sound.wav"), np.sum([take.sound for take in takes], axis=0), VOICE_RATE)
+            sitters = [self._sitter(take, camera, (seat + 0.5) / len(takes)) for seat, take in enumerate(takes)]
+            write_video(path, _frames(sitters, camera), audio, camera.rate, **{**_QUICK, **camera.codec})
+        reach = camera.face * camera.size[1] * np.array([[sitter.looks.width, 0.5] for sitter in sitters])
+        return [
+            np.hstack([(sitter.centres + sign * half) / camera.size for sign in (-1, 1)])
+            for sitter, half in zip(sitters, reach, strict=True)
+        ]
+
+    def close_up(self, take: Take, side: int) -> np.ndarray:
+        """Grey frames of the lower face."""
+        camera = Camera((side, side), face=1.75)
+        sitter = self._sitter(take, camera, 0.5)
+        sitter = sitter._replace(centres=sitter.centres - (0, side / 2))
+        return np.array([cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in _frames([sitter], camera)])
+
+    def _sitter(self, take: Take, camera: Camera, seat: float) -> _Sitter:
+        """`seat` is a share of the frame's width."""
         times = np.arange(round(take.seconds * camera.rate)) / float(camera.rate)
         speeds, phases = self.random.uniform(1, 2.5, 3), self.random.uniform(0, 2 * np.pi, 3)
-        for mouth, (across, down, tilt) in zip(
-            take.mouths(times), np.sin(times[:, None] * speeds + phases), strict=True
-        ):
-            frame[:] = wall
-            centre = (camera.size[0] / 2 + 0.025 * height * across, camera.size[1] * 0.55 + 0.015 * height * down)
-            paint_face(frame, looks, centre, height, 2 * tilt, camera.yaw, mouth)
-            yield frame
+        sway = np.sin(times[:, None] * speeds + phases)
+        reach = np.array([0.025, 0.015]) * (camera.face * camera.size[1])
+        centres = np.multiply(camera.size, (seat, 0.55)) + reach * sway[:, :2]
+        looks = Looks.of(take.talker.name, long_hair=take.talker.gender == "female")
+        return _Sitter(looks, centres, 2 * sway[:, 2], take.mouths(times))
+
+
+def _frames(sitters: Sequence[_Sitter], camera: Camera) -> Iterator[np.ndarray]:
+    wall, height = backdrop(camera.size, sitters[0].looks), camera.face * camera.size[1]
+    frame = wall.copy()  # reused, since each is encoded before the next is drawn
+    for number in range(len(sitters[0].mouths)):
+        frame[:] = wall
+        for looks, centres, tilts, mouths in sitters:
+            in_room = replace(looks, wall=sitters[0].looks.wall)
+            paint_face(frame, in_room, centres[number], height, tilts[number], camera.yaw, mouths[number])
+        yield frame
 
 
 def _resampled(sound: np.ndarray, ratio: float) -> np.ndarray:

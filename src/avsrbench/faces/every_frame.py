@@ -17,7 +17,7 @@ Landmarker = Callable[[Sequence[np.ndarray], Sequence[Detection]], list[Face]]  
 
 _GPU_FRAMES_AT_ONCE = 8
 # dlib's model was trained on its own detector's squares, which reach from the brows to the chin.
-_DLIB_SIDE, _DLIB_DROP = 1.0, 0.1  # in mean sides of RetinaFace's box
+_DLIB_SIDE, _DLIB_DROP = 0.88, 0.08  # in mean sides of RetinaFace's box, as measured on GRID
 
 
 class EveryFrame:
