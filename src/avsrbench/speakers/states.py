@@ -1,0 +1,76 @@
+"""Decides between `silence`, `oral_motion` and `active` for every frame of every track."""
+
+import numpy as np
+
+from avsrbench.records import FRAME_RATE
+from avsrbench.speakers import ACTIVE, ORAL_MOTION, SILENCE, Thresholds
+from avsrbench.speakers.lips import moving
+from avsrbench.speakers.scene import Track
+from avsrbench.speakers.series import bridged, runs, smoothed, widened, without_brief
+from avsrbench.speakers.sync import measure_sync
+from avsrbench.speakers.voice import Sound
+
+_PAUSE = 8  # frames; a longer one ends a segment
+_LONGEST_HIDDEN = FRAME_RATE
+_SHORTEST_SPEECH = 5
+_SNAP = 8  # frames by which a boundary may move outwards, to where the voice starts or stops
+_SURROUNDINGS = 5 * FRAME_RATE
+_VOICE_RANGE = 30  # decibels below a phrase's loud frames
+_ABOVE_NOISE = 0.3  # of the way from the quiet frames around to the loud ones
+_RIVAL_MARGIN = 0.1  # by which another face must be better in step to take the voice
+_BEYOND_DOUBT = 0.55  # a correlation that holds against any rival: both speak at once
+_LIPS_AROUND_SPEECH = 10  # frames; lips open before the voice starts, and close after it
+
+
+def decide_states(tracks: list[Track], sound: Sound | None, thresholds: Thresholds) -> None:
+    active = _active(tracks, sound, thresholds) if sound else {}
+    for track in tracks:
+        speaking = active.get(track, np.zeros(len(track.boxes), bool))
+        motion = moving(track.lips) & ~speaking
+        beside_speech = widened(speaking, _LIPS_AROUND_SPEECH)
+        for first, stop in runs(motion):
+            motion[first:stop] = not beside_speech[first:stop].all()
+        track.states[:] = np.select([speaking, motion], [ACTIVE, ORAL_MOTION], SILENCE)
+
+
+def _active(tracks: list[Track], sound: Sound, thresholds: Thresholds) -> dict[Track, np.ndarray]:
+    speech = {track: _apparent_speech(track, sound.loudness, thresholds.score) for track in tracks}
+    leniency = measure_sync(speech, sound.openness)
+    best = np.full(len(sound.loudness), -1, np.float32)
+    for track in tracks:
+        best[track.first : track.stop] = np.fmax(best[track.first : track.stop], track.sync)
+    active = {}
+    for track, mask in speech.items():
+        # Lips that could not be measured, or not for long enough, pass unless another face is in step.
+        least = thresholds.sync * leniency[track] if thresholds.sync > 0 else thresholds.sync
+        sync = np.where(np.isnan(track.sync), least, track.sync)
+        outdone = (sync < best[track.first : track.stop] - _RIVAL_MARGIN) & (sync < _BEYOND_DOUBT)
+        kept = mask & (sync >= least) & ~(outdone & (thresholds.sync > -1))
+        for first, stop in runs(mask):
+            # What is left of a phrase that was mostly another's is not speech either.
+            kept[first:stop] &= kept[first:stop].sum() >= min((stop - first) / 2, FRAME_RATE)
+        active[track] = without_brief(kept, min(_SHORTEST_SPEECH, len(kept)))
+    return active
+
+
+def _apparent_speech(track: Track, loudness: np.ndarray, least_score: float) -> np.ndarray:
+    """Where LR-ASD finds speech, with the boundaries of the voice."""
+    found = bridged(smoothed(track.scores, 1.5) >= least_score, _PAUSE)
+    hidden = np.isnan(track.lips)
+    for first, stop in runs(bridged(found, _LONGEST_HIDDEN) & ~found):
+        found[first:stop] = hidden[first:stop].mean() >= 0.4
+    speech = np.zeros_like(found)
+    for first, stop in runs(found):
+        start, end = max(0, first - _SNAP), min(len(found), stop + _SNAP)
+        near = loudness[max(0, track.first + first - _SURROUNDINGS) : track.first + stop + _SURROUNDINGS]
+        quiet, loud = np.percentile(near, 5), np.percentile(loudness[track.first + first : track.first + stop], 90)
+        level = max(loud - _VOICE_RANGE, quiet + _ABOVE_NOISE * (loud - quiet))
+        voiced = without_brief(loudness[track.first + start : track.first + end] > level, 2)
+        for onset, offset in runs(bridged(voiced, _PAUSE // 2)):
+            onset, offset = start + onset, start + offset
+            if onset < stop and offset > first:
+                # A voice that goes on beyond reach is someone else's there, unless the face is hidden or gone.
+                onset = first if onset == start > 0 and not hidden[start:first].any() else onset
+                offset = stop if offset == end < len(found) and not hidden[stop:end].any() else offset
+                speech[onset:offset] = True
+    return without_brief(bridged(speech, _PAUSE), min(_SHORTEST_SPEECH, len(speech)))
