@@ -87,7 +87,7 @@ def run(options: argparse.Namespace) -> None:
         quality["interpolated_share"] and f"no face in {quality['interpolated_share']:.0%} of the frames",
         quality["other_faces"] and "other faces in view (see `avsrbench speakers`)",
         quality["damage"],
-        not count and "nothing changed by as much as the threshold",
+        None if count else "nothing changed by as much as the threshold",
     ]
     print(", ".join(filter(None, remarks)))
 

@@ -53,7 +53,7 @@ class _Column:
         self._dataset = group.create_dataset(
             name, (0,), dtype, maxshape=(None,), chunks=(_CHUNK,), compression=1, shuffle=True, rdcc_nbytes=1
         )
-        self._waiting = np.empty(0, dtype)
+        self._waiting: np.ndarray = np.empty(0, dtype)
         self.length = 0
 
     def append(self, values: np.ndarray) -> None:

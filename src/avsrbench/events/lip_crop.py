@@ -96,7 +96,7 @@ def _without_border(frames: Iterable[Framed]) -> Spool:
     unseen = True
     for number, (picture, window, samples) in enumerate(frames):
         patch = picture.detail(window, (LIP_WIDTH, LIP_HEIGHT), samples)
-        inside = np.True_ if _within(picture, window(_CORNERS)).all() else _within(picture, window(_PIXELS))
+        inside = np.True_ if _within(picture, window, _CORNERS).all() else _within(picture, window, _PIXELS)
         np.copyto(held, patch, where=inside | (number == 0))
         if unseen:
             new = inside & (first_seen > number)
@@ -112,6 +112,8 @@ def _without_border(frames: Iterable[Framed]) -> Spool:
     return filled
 
 
-def _within(picture: Picture, places: np.ndarray) -> np.ndarray:
-    across, down = places.real + 0.5, places.imag + 0.5
-    return (across >= 0) & (across <= picture.width) & (down >= 0) & (down <= picture.height)
+def _within(picture: Picture, window: Similarity, pixels: np.ndarray) -> np.ndarray:
+    """Whether all that each pixel is sampled from lies in the picture."""
+    offsets = window(pixels) - complex(picture.width - 1, picture.height - 1) / 2
+    reach = 1.5 + abs(window.factor) / 2
+    return (abs(offsets.real) + reach <= picture.width / 2) & (abs(offsets.imag) + reach <= picture.height / 2)

@@ -13,7 +13,7 @@ _GAP = 2
 
 
 def event_picture(events: Events, start_us: int, stop_us: int) -> np.ndarray:
-    """RGB, H x W: white, with red where ON events outnumber OFF and blue for the reverse, deeper where there are more."""
+    """RGB, H x W: red where ON events outnumber OFF and blue for the reverse, deeper where there are more."""
     rows = slice(*np.searchsorted(events.t, np.array([start_us, stop_us], events.t.dtype)))
     places = events.y[rows].astype(np.int64) * events.width + events.x[rows]
     net = np.bincount(places, 2.0 * events.p[rows] - 1, events.height * events.width)

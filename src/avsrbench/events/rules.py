@@ -30,7 +30,7 @@ class SensorRule:
 
     def __call__(self, levels: Tensor) -> Tensor:
         if self._start is None:
-            self._start, self._rung = levels[0].clone(), torch.zeros_like(levels[0])
+            self._start, self._rung = levels[:1].clone(), levels.new_zeros(levels.shape[1:])
         # A pixel's reference climbs a ladder of whole thresholds, so no rounding error builds up. It stays on its
         # rung for as long as that is one of the two around the present level.
         heights = (levels - self._start).div_(self._threshold)

@@ -27,7 +27,8 @@ Frames = np.ndarray | Spool | Any  # uint8 T x H x W; the last is an HDF5 datase
 def simulate(lips: Frames, settings: Settings, flow: np.ndarray | None = None, device: str = "cpu") -> Events:
     """`flow` is that of `optical_flow`, if it is known already. RIFE runs on `device`, and needs no flow."""
     parts = list(simulate_parts(lips, settings, flow, device))
-    return replace(parts[-1], **{name: np.concatenate([getattr(part, name) for part in parts]) for name in "txyp"})
+    t, x, y, p = (np.concatenate([getattr(part, name) for part in parts]) for name in "txyp")
+    return replace(parts[-1], t=t, x=x, y=y, p=p)
 
 
 def simulate_parts(

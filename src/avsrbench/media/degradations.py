@@ -84,7 +84,8 @@ def _darkened(picture: Picture, random: np.random.Generator) -> Picture:
         black, span = _luma_range(plane)
         electrons = np.clip((np.arange(256) - black) / span, 0, 1) ** _GAMMA * _WHITE_ELECTRONS * _LIGHT
         spread = np.sqrt(electrons + _READ_NOISE**2)  # shot noise, and that of reading the pixel out
-        mean, spread = (cv2.LUT(plane.pixels, np.float32(x * _GAIN / _WHITE_ELECTRONS)) for x in (electrons, spread))
+        tables = np.array([electrons, spread], np.float32) * (_GAIN / _WHITE_ELECTRONS)
+        mean, spread = (cv2.LUT(plane.pixels, table) for table in tables)
         return cv2.convertScaleAbs(np.maximum(mean + spread * noise, 0) ** (1 / _GAMMA), alpha=span, beta=black)
 
     return picture.redrawn(draw)

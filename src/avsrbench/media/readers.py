@@ -18,7 +18,8 @@ class Readers:
             reader = VideoReader(utterance.video)
             self._readers.append(reader)
         reader.degradation = utterance.degradation
-        return reader, *(span or (reader.first_time(), None))
+        start, end = span or (reader.first_time(), None)
+        return reader, start, end
 
     def close(self) -> None:
         while self._readers:
