@@ -9,6 +9,12 @@ def within(lengths: Tensor, total: int) -> Tensor:
     return torch.arange(total, device=lengths.device) < lengths[:, None]
 
 
+def masked_mean(values: Tensor, valid: Tensor) -> Tensor:
+    """Over the second dimension, where `valid` is true; zero where it never is."""
+    weights = valid.view(*valid.shape, *[1] * (values.ndim - 2))
+    return (values * weights).sum(1) / weights.sum(1).clamp(min=1)
+
+
 class Packing:
     """Takes the frames of a batch out of their padding and puts them back, so that no work is spent on it."""
 
