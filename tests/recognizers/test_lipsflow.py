@@ -10,7 +10,7 @@ from avsrbench.events.simulation import events_of_counts
 from avsrbench.networks.checkpoints import read_checkpoint
 from avsrbench.recognizers import family_named
 from avsrbench.recognizers.lipsflow.learned import learned_events
-from avsrbench.recognizers.lipsflow.task import FROZEN, PRETRAINING, WHOLE, LipsFlowTask
+from avsrbench.recognizers.lipsflow.task import WHOLE, LipsFlowTask
 from avsrbench.training import train, training_settings
 from avsrbench.training.task import Batch
 from tests.support.lips import text_model, toy_example, toy_lips
@@ -43,7 +43,7 @@ def train_in(folder, bert, **given):
 
 @pytest.fixture(scope="module")
 def checkpoint(tmp_path_factory, bert):
-    return train_in(tmp_path_factory.mktemp("lipsflow"), bert, epochs=15)
+    return train_in(tmp_path_factory.mktemp("lipsflow"), bert, epochs=20)
 
 
 @pytest.mark.parametrize(
@@ -79,21 +79,19 @@ def test_each_variant_overfits_a_few_clips(bert, variant):
 
 @pytest.mark.parametrize("augment", [False, True])
 def test_two_stages_overfit_a_few_clips(tmp_path, bert, augment):
-    model = load_recognizer("lipsflow", checkpoint=train_in(tmp_path, bert, stages=2, epochs=21, augment=augment))
+    trained = train_in(tmp_path, bert, stages=2, epochs=32, learning_rate=0.01, augment=augment)
+    model = load_recognizer("lipsflow", checkpoint=trained)
     assert [best.text for best in model.transcribe(CLIPS)] == TEXTS
 
 
 def test_a_given_front_end_is_frozen_and_needs_no_pretraining(bert, checkpoint):
-    assert [stage.name for stage in task_with(bert, stages=2).stages({**task_with(bert).settings, "stages": 2})] == [
-        PRETRAINING,
-        FROZEN,
-        WHOLE,
-    ]
-    settings = training_settings("lipsflow", {"preset": "tiny", "stages": 2, "epochs": 30, **WITHOUT_EXTRAS}, "test")
+    settings = training_settings("lipsflow", {"preset": "tiny", "stages": 2, "epochs": 40, **WITHOUT_EXTRAS}, "test")
     files = {"embeddings": bert, "front_end": checkpoint}
     task = LipsFlowTask("vo", TEXTS, settings, files, "cpu")
-    frozen, whole = task.stages(settings)
-    assert (frozen.epochs, whole.epochs, frozen.learning_rate / whole.learning_rate) == (10, 20, pytest.approx(5))
+    _, frozen, whole = stages = task.stages(settings)
+    assert [stage.epochs for stage in stages] == [0, 10, 20]
+    assert [stage.epochs for stage in task_with(bert, **WITHOUT_EXTRAS).stages(settings)] == [10, 10, 20]
+    assert frozen.learning_rate == pytest.approx(5 * whole.learning_rate)
     assert (list(frozen.frozen), list(whole.frozen)) == ([task.network.front_end], [])
     stem = "front_end.events.stem.weight"
     assert torch.equal(task.network.get_parameter(stem), read_checkpoint(checkpoint)[stem])

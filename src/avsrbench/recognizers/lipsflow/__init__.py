@@ -17,6 +17,7 @@ FAMILY = Family(
     },
     files=("checkpoint", "rife"),
     reads_events=True,
+    learned_events="avsrbench.recognizers.lipsflow.learned:learned_events",
     streams=lambda model: _STREAMS.get(model.get("input", "events"), ("frames", "events")),
     training=Trainable(
         task="avsrbench.recognizers.lipsflow.task:LipsFlowTask",

@@ -14,7 +14,7 @@ from avsrbench.records import FRAME_RATE, Clip, Events
 def learned_events(checkpoint: Path, device: str | None = None, rife: Path | None = None) -> Callable[[Clip], Events]:
     """At the model's own rate and resolution."""
     model = LipsFlow("vo", checkpoint, rife, device)
-    if model.input == "rgb":
+    if model.network.design.input == "rgb":
         raise UserError(f"{checkpoint} was trained with `input: rgb`, so it has no thresholds.")
 
     @torch.inference_mode()

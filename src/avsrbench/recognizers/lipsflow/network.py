@@ -1,7 +1,7 @@
 """The LipsFlow network. Its ablations are values of `Design`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 from torch import Tensor, nn
@@ -30,8 +30,8 @@ class Design:
 
     @classmethod
     def described(cls, description: Mapping[str, Any]) -> "Design":
-        fields = {name: description[name] for name in cls.__dataclass_fields__}
-        return cls(**fields | {"sizes": Sizes(**description["sizes"])})
+        others = {field.name: description[field.name] for field in fields(cls)[1:]}
+        return cls(Sizes(**description["sizes"]), **others)
 
 
 class Network(nn.Module):

@@ -40,7 +40,7 @@ class Preset:
 
 
 _PAPER = {
-    "epochs": 30,
+    "epochs": 40,
     "batch_clips": 64,
     "batch_frames": 6400,
     "learning_rate": 5e-4,
@@ -85,7 +85,7 @@ PRESETS = {
             decoder_layers=1,
             speaker_width=16,
         ),
-        {"epochs": 9, "batch_frames": 300, "learning_rate": 6e-3, "weight_decay": 0.1, "vocabulary": "seen"}
+        {"epochs": 12, "batch_frames": 300, "learning_rate": 6e-3, "weight_decay": 0.1, "vocabulary": "seen"}
         | {"stages": 1, "augment": False, "embeddings": "sentence-transformers/all-MiniLM-L6-v2"},
         dropout=0.0,
         jitter=False,

@@ -44,7 +44,7 @@ class LipsFlow(Recognizer):
         self.read = Reader(design.sizes, design.input, self.device, rife)
         path = self.network.decoder.path
         self.steps = int(steps or path.steps) if path else 1 if design.decoder == "direct" else None
-        self.input, self.seed, self.dtype = design.input, seed, torch_dtype(precision)
+        self.seed, self.dtype = seed, torch_dtype(precision)
         self.speaker_threshold = description["speaker_threshold"]
         bins = _GPU_BATCH_BINS if self.device.startswith("cuda") else _CPU_BATCH_BINS
         self.batch_frames = min(4000, bins * design.sizes.shrink**2 // design.sizes.bins_per_frame)

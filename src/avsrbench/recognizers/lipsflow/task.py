@@ -70,13 +70,16 @@ class LipsFlowTask(Task):
             self.sentence_loss = SentenceLoss(files["sentence_encoder"], words.pieces, device)
 
     def stages(self, settings: Mapping[str, Any]) -> list[Stage]:
-        """A third of the epochs with the front end frozen, and the rest without. Random weights are never frozen."""
-        epochs, rate, third = settings["epochs"], settings["learning_rate"], max(1, settings["epochs"] // 3)
-        pretraining = [] if "front_end" in self.files else [Stage(PRETRAINING, third, rate)]
-        if settings["stages"] == 1:  # as long as the other, so that the two can be compared
-            return [Stage(WHOLE, epochs + third * len(pretraining), rate)]
-        frozen = Stage(FROZEN, third, rate, [self.network.front_end])
-        return [*pretraining, frozen, Stage(WHOLE, max(1, epochs - third), _FINE_TUNING_SHARE * rate)]
+        """A quarter of the epochs trains the front end, unless one is given: random weights are never frozen."""
+        rate, quarter = settings["learning_rate"], settings["epochs"] // 4
+        pretraining, rest = 0 if "front_end" in self.files else quarter, settings["epochs"] - 2 * quarter
+        if settings["stages"] == 1:
+            return [Stage(WHOLE, pretraining + quarter + rest, rate)]
+        return [
+            Stage(PRETRAINING, pretraining, rate),
+            Stage(FROZEN, quarter, rate, [self.network.front_end]),
+            Stage(WHOLE, rest, _FINE_TUNING_SHARE * rate),
+        ]
 
     def prepared(self, clip: Clip) -> Clip:
         if clip.lips is None:
@@ -115,7 +118,8 @@ class LipsFlowTask(Task):
         return asdict(self.network.design) | {"interpolation": "rife" if "rife" in self.files else "flow"}
 
     def calibrated(self, validation: Iterable[Batch]) -> dict[str, Any]:
-        embeddings, speakers = [], []
+        embeddings: list[np.ndarray] = []
+        speakers: list[str] = []
         for batch in validation:
             embeddings.append(
                 self.network.speaker(*self.network.front_end(self._streams(batch.clips)))[0].cpu().numpy()
