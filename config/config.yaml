@@ -1,4 +1,4 @@
-# The demo: six generated corpora in their real layouts. Its numbers say nothing about real speech.
+# The demo: seven generated corpora in their real layouts. Its numbers say nothing about real speech.
 results: results/demo
 shards: 1
 
@@ -9,6 +9,7 @@ corpora:
   roomreader: {generate: {}}
   lrs2: {generate: {}}
   lrs3: {generate: {}}
+  ava: {generate: {}} # a scene with two people
 
 models:
   auto_avsr_tiny:

@@ -47,11 +47,12 @@ models:
   # Table 4. Its diffusion decoder reads events alone, as the flow decoder does.
   lipsflow_1_step:
     <<: &steps {family: lipsflow, corpora: [grid], tables: [ablation_steps]}
+    label: "LipsFlow, 1 step"
     trained_as: lipsflow
     steps: 1
-  lipsflow_4_steps: {<<: *steps, trained_as: lipsflow, steps: 4}
-  lipsflow_10_steps: {<<: *steps, trained_as: lipsflow, steps: 10}
-  diffusion: {<<: *steps, train: {<<: *compact, decoder: diffusion}, steps: 50}
+  lipsflow_4_steps: {<<: *steps, label: "LipsFlow, 4 steps", trained_as: lipsflow, steps: 4}
+  lipsflow_10_steps: {<<: *steps, label: "LipsFlow, 10 steps", trained_as: lipsflow, steps: 10}
+  diffusion: {<<: *steps, label: Diffusion variant, train: {<<: *compact, decoder: diffusion}, steps: 50}
 
   # Table 5. Its last row is `lipsflow`.
   ce_only:
@@ -66,7 +67,8 @@ models:
   full_loss: {<<: *loss, train: *single}
   two_stages: {<<: *loss, train: {<<: *single, stages: 2}}
 
-# Table 2. With AVA and your own transcripts and clip lists, name the lists here: low_light: {ids: dark.txt}
+# Table 2. With AVA and your own transcripts and clip lists, name the lists here:
+#   low_light: {ids: dark.txt, corpora: [ava]}
 conditions:
   rapid_motion: {<<: &degraded {corpora: [grid], models: [auto_avsr_grid, mstp_grid, lipsflow]}, video: rapid_motion}
   low_light: {<<: *degraded, video: low_light}

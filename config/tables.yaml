@@ -171,8 +171,8 @@ events_benchmark:
   notes:
     - Δ is WER minus LipsFlow's. RTF is latency over the length of the clip.
     - >-
-      The quoted methods cannot be run here. Their figures are the LipsFlow paper's, from an unnamed device and viseme
-      map, and are not comparable with the rest; the table of published figures has notes on them.
+      The quoted methods are not run here. Their figures are the LipsFlow paper's, with no device or viseme map named,
+      and are not comparable with the rest; the table of published figures has notes on them.
   select: {modality: vo}
   stub: [Corpus, Model]
   rows:

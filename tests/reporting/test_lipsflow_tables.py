@@ -155,10 +155,10 @@ def test_ablation_architecture(world):
 def test_ablation_steps(world):
     assert [row[0].value for row in world.table("ablation_steps").cells] == [1, 2, 4, 10, 50]
     change = world.wer("lipsflow_10_steps") - world.wer("lipsflow")
-    row = world.check("ablation_steps", "GRID / lipsflow_10_steps", {"Speed-up": 1100 / 300, "Δ": change, "RTF": 0.15})
+    row = world.check("ablation_steps", "GRID / LipsFlow, 10 steps", {"Speed-up": 1100 / 300, "Δ": change, "RTF": 0.15})
     # Paired: both are slow on the same clips.
     assert 1110 / 310 <= float(row["Speed-up"]["ci_low"]) < float(row["Speed-up"]["ci_high"]) <= 1090 / 290
-    assert not world.check("ablation_steps", "GRID / diffusion", {"Speed-up": 1})["Speed-up"]["ci_low"]
+    assert not world.check("ablation_steps", "GRID / Diffusion variant", {"Speed-up": 1})["Speed-up"]["ci_low"]
 
 
 def test_there_is_no_speed_up_across_devices(world):
@@ -207,8 +207,24 @@ def test_published_compares_only_on_the_papers_corpus(world):
     assert not world.check("published", "LipsFlow 4 / 4 steps / Speed-up", {"Published": 17.1})["This run"]["value"]
 
 
+def test_the_caption_names_the_active_speaker_and_a_note_counts_the_guesses(tmp_path):
+    talkers = ["active speaker", "only face", "no active speaker", "no sound"]
+    rows = [
+        row | {"quality": {"method": "mesh", "talker": one}}
+        for row, one in zip(clips_of("grid"), talkers, strict=False)
+    ]
+    layout, sheets = plan_of({"m": LIPSFLOW}).layout("table", "overview"), Sheets(tmp_path)
+    sheets[files_of(layout)[0]] = score(tmp_path, rows, ["pat"] * 4)
+    table = fill(layout, sheets)
+    assert "face mesh, following the active speaker" in table.caption and "up to 2 clips show no" in table.notes[-1]
+
+
 def test_speaker_detection(tmp_path):
-    plan = Plan(parse_config({"results": "r", "corpora": {"ava": {"root": "x"}, "grid": {"root": "y"}}}))
+    plan = Plan(
+        parse_config(
+            {"results": "r", "corpora": {"ava": {"root": "x", "speaker_detection": True}, "grid": {"root": "y"}}}
+        )
+    )
     layout, sheets = plan.layout("table", "speaker_detection"), Sheets(tmp_path)
     [file] = files_of(layout)
     tracks = {"id": [*"abc"], "speaker": ["film"] * 3, "excluded": [None, None, "its film is missing"]}

@@ -50,3 +50,9 @@ def test_order_does_not_matter_and_one_utterance_has_no_interval():
     backwards = Counts(counts.ids[::-1], counts.speakers[::-1], counts.errors[::-1], counts.lengths[::-1])
     assert rate_interval(backwards) == rate_interval(counts)
     assert rate_interval(Counts(counts.ids[:1], counts.speakers[:1], counts.errors[:1], counts.lengths[:1])) is None
+
+
+def test_one_utterance_against_a_set_that_holds_it_has_no_interval():
+    counts = simulate(np.random.default_rng(3), 12)
+    first = Counts(counts.ids[:1], counts.speakers[:1], counts.errors[:1], counts.lengths[:1])
+    assert difference_interval(first, counts) is None

@@ -10,6 +10,7 @@ from avsrbench.errors import some_of
 from avsrbench.reporting.stored import StoredCell
 
 FORMAT = {"format": "avsrbench diff", "version": 1}
+_OUTPUTS = {"manifest": "transcripts or attributes", "decode": "hypotheses or timings", "time": "timings"}
 
 
 def compare(first: Results, second: Results) -> dict[str, Any]:
@@ -64,9 +65,9 @@ def _reasons(old: Job, new: Job) -> Iterator[str]:
         own.append(f"{stage} read other files or content: {some_of(names, 3)}")
     if old["facts"].get("transcripts") != new["facts"].get("transcripts"):
         own.append(f"{stage} read other transcripts")
-    if not own and old["inputs"] == new["inputs"] and old["outputs"] != new["outputs"] and stage != "model_files":
-        detail = {"manifest": "transcripts or attributes", "decode": "hypotheses or timings"}.get(stage, "output")
-        own.append(f"{stage} gave other {detail} from the same inputs")
+    lists_paths = stage.endswith(("_files", "weights"))  # which differ between two projects
+    if not own and old["inputs"] == new["inputs"] and old["outputs"] != new["outputs"] and not lists_paths:
+        own.append(f"{stage} gave other {_OUTPUTS.get(stage, 'output')} from the same inputs")
     yield from own
 
 

@@ -30,6 +30,7 @@ class Cell:
     utterances: int | None = None
     excluded: int | None = None
     methods: Counter[str] = field(default_factory=Counter)  # utterances by crop method
+    talkers: Counter[str] = field(default_factory=Counter)  # by how their face was chosen, with `active_speaker`
     timed_on: frozenset[str] = frozenset()  # devices
 
     @property
@@ -97,6 +98,7 @@ def _single(spec: Spec, sheets: Sheets) -> tuple[Cell, Counts | None]:
         utterances=rows.utterances,
         excluded=rows.excluded,
         methods=Counter(filter(None, rows["method"].tolist())),
+        talkers=Counter(filter(None, rows["talker"].tolist())),
     )
     if measure.compute:
         return replace(cell, value=measure.compute(rows)), None
@@ -153,6 +155,7 @@ def _difference(spec: Spec, sheets: Sheets) -> Cell:
         utterances=combine([first.utterances or 0, second.utterances or 0]),
         excluded=combine([first.excluded or 0, second.excluded or 0]),
         methods=first.methods | second.methods if same else first.methods + second.methods,
+        talkers=first.talkers | second.talkers if same else first.talkers + second.talkers,
         timed_on=first.timed_on | second.timed_on,
     )
 

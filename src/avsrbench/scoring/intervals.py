@@ -60,12 +60,14 @@ def difference_interval(first: Counts, second: Counts, compare: Callable = opera
     """
     by_speaker = _enough(first.speakers) and _enough(second.speakers)
     one, other = (counts.speakers if by_speaker else counts.ids for counts in (first, second))
-    if not set(one.tolist()).isdisjoint(other.tolist()):
-        (minuend, subtrahend), groups = _resampled_rates([first, second], np.concatenate([one, other]))
+    ones, others = set(one.tolist()), set(other.tolist())
+    groups = min(len(ones), len(others))  # one side may be a small part of the other
+    if not ones.isdisjoint(others):
+        (minuend, subtrahend), _ = _resampled_rates([first, second], np.concatenate([one, other]))
         return _interval(compare(minuend, subtrahend), groups, by_speaker, paired=True)
-    (minuend,), groups = _resampled_rates([first], one)
-    (subtrahend,), other_groups = _resampled_rates([second], other, seed=1)
-    return _interval(compare(minuend, subtrahend), min(groups, other_groups), by_speaker)
+    (minuend,), _ = _resampled_rates([first], one)
+    (subtrahend,), _ = _resampled_rates([second], other, seed=1)
+    return _interval(compare(minuend, subtrahend), groups, by_speaker)
 
 
 def _enough(speakers: np.ndarray) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 from avsrbench.errors import UserError
 from avsrbench.textfiles import check_format
 
-FORMAT = {"format": "avsrbench scores", "version": 2}
+FORMAT = {"format": "avsrbench scores", "version": 1}
 _COUNTS = {
     "words",
     "substitutions",

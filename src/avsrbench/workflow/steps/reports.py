@@ -1,6 +1,6 @@
 """From hypotheses to counts, tables and figures."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from avsrbench.errors import UserError
@@ -37,7 +37,7 @@ class Score(Step):
             key: Path(self._import[key]).expanduser() for key in ("hypotheses", "references") if key in self._import
         }
         # An import with a file of references stands on its own.
-        self._has_manifest = self.corpus in self.config.corpora and "references" not in self._imported
+        self._has_manifest = self.corpus in self.plan.transcribed() and "references" not in self._imported
         self._manifest = self.paths.manifest(self.plan.corpus_under(self._run))
 
     def recipe(self) -> Recipe:
@@ -75,10 +75,8 @@ class Score(Step):
 
     def _unused_ids(self) -> list[str]:
         """An imported file may cover the whole of a corpus that the config takes a part of."""
-        corpus = self.config.corpora[self.corpus].corpus if self._has_manifest else None
-        if corpus is None or (corpus.ids is None and corpus.sample is None):
-            return []
-        return [item.id for item in replace(corpus, ids=None, sample=None, landmarks=None).utterances()]
+        entry = self.config.corpora[self.corpus] if self._has_manifest else None
+        return [item.id for item in entry.whole.utterances()] if entry and entry.whole != entry.corpus else []
 
 
 @dataclass
