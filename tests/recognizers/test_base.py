@@ -10,8 +10,9 @@ import torch
 
 from avsrbench import Clip, Hypothesis, Recognizer
 from avsrbench.errors import UserError
+from avsrbench.events.flow import FLOW_SHAPE
 from avsrbench.recognizers.devices import torch_dtype
-from avsrbench.records import repeats_itself
+from avsrbench.records import Events, repeats_itself
 
 
 def blank(frames):
@@ -44,6 +45,49 @@ def test_batches_shrink_for_good_after_running_out_of_memory(error):
     model.attempts.clear()
     model.transcribe(list(map(blank, lengths)))
     assert max(model.attempts) <= 70
+
+
+class Keeper(Recognizer):
+    reads_events = True
+
+    def decode(self, clips):
+        [self.clip] = clips
+        return [Hypothesis("")]
+
+
+def seen_by_a_model_of_events(**streams):
+    model = Keeper("vo")
+    model.transcribe([Clip(**streams)])
+    return model.clip
+
+
+def events(t=(0, 999), x=(0, 127), microseconds=1000):
+    return Events(np.array(t), np.array(x), np.zeros(len(t), int), np.ones(len(t), int), 128, 128, microseconds)
+
+
+def test_a_model_of_events_gets_lips_or_events_and_nothing_else():
+    lips, flow, video = np.ones((3, 64, 128), np.uint8), np.ones((2, *FLOW_SHAPE), np.float16), blank(5).video
+    clip = seen_by_a_model_of_events(lips=lips, flow=flow, video=video, audio=np.ones(9, np.int16))
+    assert (clip.lips is lips, clip.flow is flow, clip.video, clip.audio) == (True, True, None, None)
+    assert seen_by_a_model_of_events(video=video).lips.shape == (5, 64, 128)
+    assert seen_by_a_model_of_events(events=events(), video=video).lips is None
+
+
+@pytest.mark.parametrize(
+    ("streams", "message"),
+    [
+        ({}, "needs lips, events or video"),
+        ({"lips": blank(3).video}, "T x 64 x 128"),
+        ({"lips": np.zeros((3, 64, 128), np.uint8), "flow": np.zeros((3, *FLOW_SHAPE))}, "flow of 3 lip crops"),
+        ({"events": events(t=(0, 1000))}, "The t of .* between 0 and 999"),
+        ({"events": events(x=(-1, 5))}, "The x of"),
+        ({"events": events(x=(1,))}, "equally long"),
+        ({"events": events(microseconds=0)}, "above zero"),
+    ],
+)
+def test_a_model_of_events_refuses_a_malformed_clip(streams, message):
+    with pytest.raises(UserError, match=message):
+        seen_by_a_model_of_events(**streams)
 
 
 def test_one_clip_that_does_not_fit_is_explained():
@@ -118,8 +162,9 @@ def test_recognisers_import_no_library_of_other_stages():
     program = """
 import pkgutil, sys
 from avsrbench.recognizers import families
-for family in families().values():
+for family in sorted(families().values(), key=lambda family: family.reads_events):
     pkgutil.resolve_name(family.recognizer)
-print(*sys.modules.keys() & {"ai_edge_litert", "av", "cv2", "jiwer", "snakemake"})
+    assert family.reads_events or "cv2" not in sys.modules  # for optical flow
+print(*sys.modules.keys() & {"ai_edge_litert", "av", "jiwer", "snakemake"})
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == []

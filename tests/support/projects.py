@@ -1,5 +1,6 @@
 """A small project that runs the whole workflow in seconds: drawn talkers in GRID's layout, and a program as model."""
 
+import csv
 import subprocess
 import sys
 from functools import partial
@@ -38,6 +39,11 @@ def write_grid(root, talkers=1, codes=CODES):
         for code in codes:
             write_clip(root / f"s{talker}" / f"{code}.mp4")
     return root
+
+
+def cells(plan, table):
+    with plan.paths.table(table)[0].open(encoding="utf-8") as file:
+        return {(cell["row"], cell["column"]): cell for cell in csv.DictReader(file)}
 
 
 def guesser(*arguments, **settings):

@@ -1,6 +1,8 @@
 """What jobs ask for, and how a machine's GPUs are shared out. The GPUs are only names."""
 
 import os
+import re
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -8,7 +10,7 @@ import pytest
 from avsrbench.config import load_config, parse_config
 from avsrbench.config.files import PROJECT
 from avsrbench.workflow import resources
-from avsrbench.workflow.claims import visible_gpus
+from avsrbench.workflow.claims import claim_gpus, visible_gpus
 from avsrbench.workflow.plan import Plan
 from tests.support.projects import CODES, GUESSER, guesser, snakemake, write_grid
 
@@ -47,6 +49,26 @@ def test_gpus_are_those_that_cuda_would_see(monkeypatch, tmp_path, listed, gpus)
     if listed is None:
         monkeypatch.delenv("CUDA_VISIBLE_DEVICES")
     assert visible_gpus() == gpus
+
+
+def test_a_training_on_several_gpus_takes_those_that_are_free(monkeypatch, tmp_path):
+    seen = []
+    with ExitStack() as jobs:
+        for count in (1, 2, 0):
+            monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4,5,6")
+            jobs.enter_context(claim_gpus(tmp_path, count))
+            seen.append(os.environ["CUDA_VISIBLE_DEVICES"])
+    assert seen == ["4", "5,6", "4,5,6"]
+
+
+def test_a_cluster_is_asked_for_the_gpus_of_a_training(tmp_path):
+    write_grid(tmp_path / "grid", codes=CODES[:1])
+    training = {"data": {"corpus": "grid"}, "preset": "tiny", "gpus": 3}
+    model = {"family": "auto_avsr", "modalities": ["ao"], "corpora": [], "train": training}
+    config = {"results": "results", "shards": 1, "corpora": {"grid": {"root": "grid"}}, "models": {"m": model}}
+    arguments = ("results/training/m/ao.safetensors", "--dry-run", "--profile", PROJECT / "slurm")
+    planned = snakemake(tmp_path, config, *arguments).stdout.partition("rule train:")[2]
+    assert re.search(r"resources: .*gpu=3, nodes=1", planned), planned
 
 
 def test_the_paper_takes_a_few_hundred_cluster_jobs():

@@ -139,7 +139,11 @@ def _events(given: Mapping[str, Any], models: Mapping[str, Model]) -> Mapping[st
     if "model" in given:
         if len(given) > 1:
             raise UserError("events: a `model` brings its own rule, threshold and interpolation. Name nothing else.")
-        learners = [name for name, model in models.items() if family_named(model.family).learned_events]
+        learners = [
+            name
+            for name, model in models.items()
+            if family_named(model.family).learned_events and "events" in model.streams("vo")
+        ]
         _check_names("events.model", "model with learned thresholds", [given["model"]], learners)
     return given
 

@@ -5,7 +5,8 @@ import os
 import shutil
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -82,14 +83,24 @@ class ShardWriter:
         self._saved = len(self.entries)
 
 
-def create_unbuffered(path: Path) -> h5py.File:
+@contextmanager
+def create_unbuffered(path: Path) -> Iterator[h5py.File]:
     """HDF5 otherwise holds small writes back until a dataset is freed, where h5py ignores a full disk."""
     access, creation = h5py.h5p.create(h5py.h5p.FILE_ACCESS), h5py.h5p.create(h5py.h5p.FILE_CREATE)
     access.set_sieve_buf_size(0)
     access.set_file_locking(False, True)
     access.set_libver_bounds(h5py.h5f.LIBVER_EARLIEST, h5py.h5f.LIBVER_LATEST)
     creation.set_obj_track_times(False)  # the same clips give the same bytes
-    return h5py.File(h5py.h5f.create(os.fsencode(path), fcpl=creation, fapl=access))
+    file = h5py.File(h5py.h5f.create(os.fsencode(path), fcpl=creation, fapl=access))
+    try:
+        yield file
+    except BaseException as error:
+        with suppress(RuntimeError, OSError):  # closing fails for the same reason
+            file.close()
+        if isinstance(error, OSError) and error.errno and not error.filename:  # HDF5's own words fill three lines
+            raise OSError(error.errno, os.strerror(error.errno), path.name) from None
+        raise
+    file.close()
 
 
 def _unit(array: str) -> str:

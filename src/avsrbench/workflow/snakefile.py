@@ -117,13 +117,13 @@ class Jobs:
             "runtime": lambda wildcards, attempt: needs(wildcards).runtime(attempt),
         }
 
-        def gpus(wildcards: Any, on_cluster: bool) -> int:
-            return self._step(step, wildcards).gpus() if self._on_cluster() == on_cluster else 0
+        def gpus(wildcards: Any) -> int:
+            return self._step(step, wildcards).gpus()
 
         if STEPS[step].uses_gpu:
-            resources["gpu"] = lambda wildcards: gpus(wildcards, on_cluster=True)
+            resources["gpu"] = gpus
         if self._gpus:
-            resources["local_gpu"] = lambda wildcards: min(self._gpus, gpus(wildcards, on_cluster=False))
+            resources["local_gpu"] = lambda wildcards: 0 if self._on_cluster() else min(self._gpus, gpus(wildcards))
         return resources
 
     def downloads(self, wildcards: Any) -> list[Path]:

@@ -62,7 +62,7 @@ class Crop(ShardStep):
 
     def recipe(self) -> Recipe:
         entry = self.config.corpus(self.corpus)
-        by_mediapipe = entry.tracked and entry.faces == FacePipeline() and entry.corpus.format != "auto_avsr"
+        by_mediapipe = entry.tracked and not entry.faces.on_gpu and entry.corpus.format != "auto_avsr"
         return Recipe(
             "crop",
             CROP_VERSION,
@@ -70,7 +70,7 @@ class Crop(ShardStep):
             [*supplies(self.plan, self.corpus), *(files.output for files in weights_of(self.plan, self.corpus))],
             [self.paths.shard(self.corpus, self.shard)],
             raw_stamp=selection_stamp(self.plan, self.corpus) if entry.supplied else self._media_stamp(),
-            after=[self.paths.face_models()] if by_mediapipe else [],
+            after=[self.paths.face_models()] if by_mediapipe or entry.active_speaker else [],
         )
 
     def run(self, draft: Draft) -> None:

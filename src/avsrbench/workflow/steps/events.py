@@ -99,9 +99,10 @@ class EventShard(ShardStep):
             learned = family_named(self.config.models[self._given["model"]].family).learned_events
             return pkgutil.resolve_name(learned or "")(**paths)
         from avsrbench.events.simulation import simulate
+        from avsrbench.recognizers.devices import choose_device
 
-        settings = self._simulation(paths.get("rife"))
-        return lambda clip: simulate(clip.lips, settings, clip.flow)  # type: ignore[arg-type]
+        settings, device = self._simulation(paths.get("rife")), choose_device(None if paths else "cpu")
+        return lambda clip: simulate(clip.lips, settings, clip.flow, device)  # type: ignore[arg-type]
 
 
 @dataclass
