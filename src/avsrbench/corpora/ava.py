@@ -44,7 +44,7 @@ def read(root: Path, split: str = "val", transcripts: str | None = None) -> Iter
     for track in _tracks(root, split, named):
         films[track.film][track.id] = track
     if (others := named - films.keys()) and split != "all":
-        others &= {track.film for track in _tracks(root, "train" if split == "val" else "val", others)}
+        others &= _labelled_films(root, "train" if split == "val" else "val")
         rows = [(row, film, entity) for row, film, entity in rows if film not in others]
     if not rows:
         raise UserError(f"{table} has no rows for the films of `split: {split}`.")
@@ -98,7 +98,7 @@ def _survey(root: Path, split: str) -> tuple[list[Path], dict[str, Path]]:
         # The validation labels unpack to a folder named test. Those of the real test set were never published.
         place = found[1].replace("test", "val") if (found := folder.nearest(_SPLIT_FOLDER)) else splits[-1]
         for stem, path in folder.files(["csv"]).items():
-            if stem.endswith(_FILM_FILE):
+            if _only_film(path):
                 official[place].setdefault(stem, path)
             elif stem.endswith("_orig"):
                 talknet.setdefault(stem.removesuffix("_orig"), path)
@@ -109,8 +109,20 @@ def _survey(root: Path, split: str) -> tuple[list[Path], dict[str, Path]]:
 def _tracks(root: Path, split: str, films: Collection[str] | None = None) -> Iterator[LabelledTrack]:
     files, videos = _survey(root, split)
     for path in files:
-        if films is None or not path.stem.endswith(_FILM_FILE) or path.stem.removesuffix(_FILM_FILE) in films:
+        if films is None or _only_film(path) in {None, *films}:
             yield from _read_labels(path, videos)
+
+
+def _labelled_films(root: Path, split: str) -> set[str]:
+    films = set()
+    for path in label_files(root, split):
+        films |= {film} if (film := _only_film(path)) else {track.film for track in _read_labels(path, {})}
+    return films
+
+
+def _only_film(path: Path) -> str | None:
+    """The official files are named for their film. TalkNet's hold a whole split."""
+    return path.stem.removesuffix(_FILM_FILE) if path.stem.endswith(_FILM_FILE) else None
 
 
 def _read_labels(path: Path, videos: dict[str, Path]) -> Iterator[LabelledTrack]:

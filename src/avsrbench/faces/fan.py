@@ -4,6 +4,7 @@ Modules are named as in the published weights.
 """
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import cv2
@@ -31,7 +32,7 @@ class _Block(nn.Module):
         super().__init__()
         widths = (inputs, outputs // 2, outputs // 4, outputs // 4)
         self.bn1, self.bn2, self.bn3 = map(nn.BatchNorm2d, widths[:3])
-        self.conv1, self.conv2, self.conv3 = (nn.Conv2d(*widths[k : k + 2], 3, padding=1, bias=False) for k in range(3))
+        self.conv1, self.conv2, self.conv3 = (nn.Conv2d(a, b, 3, 1, 1, bias=False) for a, b in pairwise(widths))
         self.downsample: nn.Module = nn.Identity()
         if inputs != outputs:
             self.downsample = nn.Sequential(
@@ -86,8 +87,8 @@ class Network(nn.ModuleDict):
 
 
 class Fan:
-    def __init__(self, path: Path) -> None:
-        self._device = "cuda" if torch.cuda.is_available() else "cpu"
+    def __init__(self, path: Path, device: str = "cpu") -> None:
+        self._device = device
         weights = weights_in(read_checkpoint(path))
         stacks = sum(name.startswith("conv_last") and name.endswith(".weight") for name in weights)
         if not stacks:

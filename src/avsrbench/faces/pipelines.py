@@ -111,8 +111,10 @@ class FacePipeline:
         from avsrbench.faces.fan import Fan
         from avsrbench.faces.retinaface import RetinaFace
 
-        landmarker = Dlib if self.name == "retinaface_dlib" else Fan
-        return EveryFrame(RetinaFace(files["detector"]), landmarker(files["landmarks"]))
+        detector = RetinaFace(files["detector"])
+        if self.name == "retinaface_dlib":
+            return EveryFrame(detector, Dlib(files["landmarks"]))
+        return EveryFrame(detector, Fan(files["landmarks"], detector.device))
 
     def _sources(self) -> dict[str, str]:
         detector, landmarks = _PUBLISHED[self.name]
