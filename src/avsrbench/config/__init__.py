@@ -44,7 +44,7 @@ class Config:
     def every_corpus(self) -> dict[str, CorpusEntry]:
         """All that may be cropped: with those for training, and those that a condition degrades."""
         degraded = {
-            degraded_name(name, degradation): self.corpora[name].degraded(name, degradation)
+            degraded_name(name, degradation): replace(self.corpora[name], degradation=degradation, degraded_from=name)
             for condition in self.conditions.values()
             if (degradation := degradation_of(condition))
             for name in condition.get("corpora", self.corpora)
@@ -76,24 +76,7 @@ def parse_config(given: Any) -> Config:
         name: corpus_entry(name, entry, results, shards, f"corpora.{name}")
         for name, entry in section("corpora").items()
     }
-    models = {}
-    training_corpora: dict[str, CorpusEntry] = {}
-    for name in sorted(section("models"), key=lambda name: "trained_as" in given["models"][name]):
-        entry, data_name = with_training(name, given["models"]), None
-        if "train" in entry:
-            data = _training_corpus(
-                entry["train"]["data"], section("corpora"), results, shards, f"models.{name}.train.data"
-            )
-            # Named by what it holds, so that trainings on the same clips share their crops.
-            data_name = f"{data.corpus.format}-train-{digest(_without_root(entry['train']['data']))[:8]}"
-            data_name = next((known for known, other in training_corpora.items() if other == data), data_name)
-            if training_corpora.setdefault(data_name, data) != data:  # two roots whose folders have one name
-                data_name += f"-{digest(data.corpus.root)[:8]}"
-                training_corpora[data_name] = data
-        models[name] = model_entry(name, entry, data_name)
-        if data_name and training_corpora[data_name].sensor and not _needs_only_events(models[name]):
-            raise UserError(f"models.{name}: it reads frames or sound, and its training clips hold a sensor's events.")
-    models = share_trainings({name: models[name] for name in section("models")}, section("models"))
+    models, training_corpora = _models(section("models"), section("corpora"), results, shards)
     config = Config(
         given,
         results,
@@ -128,6 +111,28 @@ def parse_config(given: Any) -> Config:
         for name, table in section(key).items():
             _check_selectors(f"{key}.{name}", [table.get("select", {}), *table["rows"], *table["columns"]], known)
     return config
+
+
+def _models(
+    given: Mapping[str, Any], corpora: Mapping[str, Any], results: Path, shards: int
+) -> tuple[dict[str, Model], dict[str, CorpusEntry]]:
+    """And the corpora that they are trained on."""
+    models = {}
+    training_corpora: dict[str, CorpusEntry] = {}
+    for name in sorted(given, key=lambda name: "trained_as" in given[name]):  # a mistake is named where it stands
+        entry, data_name = with_training(name, given), None
+        if "train" in entry:
+            data = _training_corpus(entry["train"]["data"], corpora, results, shards, f"models.{name}.train.data")
+            # Named by what it holds, so that trainings on the same clips share their crops.
+            data_name = f"{data.corpus.format}-train-{digest(_without_root(entry['train']['data']))[:8]}"
+            data_name = next((known for known, other in training_corpora.items() if other == data), data_name)
+            if training_corpora.setdefault(data_name, data) != data:  # two roots whose folders have one name
+                data_name += f"-{digest(data.corpus.root)[:8]}"
+                training_corpora[data_name] = data
+        models[name] = model_entry(name, entry, data_name)
+        if data_name and training_corpora[data_name].sensor and not _needs_only_events(models[name]):
+            raise UserError(f"models.{name}: it reads frames or sound, and its training clips hold a sensor's events.")
+    return share_trainings({name: models[name] for name in given}, given), training_corpora
 
 
 def _needs_only_events(model: Model) -> bool:

@@ -52,10 +52,6 @@ class CorpusEntry:
         """With the clips that the config leaves out."""
         return replace(self.corpus, ids=None, sample=None, landmarks=None, speakers=None, except_speakers=())
 
-    def degraded(self, name: str, degradation: Degradation) -> "CorpusEntry":
-        """The user's landmarks belong to the video as it was, so the face is tracked anew."""
-        return replace(self, corpus=replace(self.corpus, landmarks=None), degradation=degradation, degraded_from=name)
-
 
 def corpus_entry(name: str, given: Mapping[str, Any], results: Path, shards: int, where: str) -> CorpusEntry:
     format = given.get("format", name)

@@ -42,7 +42,7 @@ class Plan:
             if entry.degradation and entry.degraded_from:
                 kind = entry.degradation
                 return [
-                    replace(item, landmarks=None, degradation=replace(kind, seed=stable_hash(kind.seed, item.id)))
+                    replace(item, degradation=replace(kind, seed=stable_hash(kind.seed, item.id)))
                     for item in self.utterances(entry.degraded_from)
                 ]
             saved = self._under_way and not entry.supplied and self._listing(corpus).exists()

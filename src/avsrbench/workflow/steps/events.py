@@ -3,6 +3,7 @@
 import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -93,7 +94,7 @@ class EventShard(ShardStep):
 
     def _events_of(self) -> Callable[[Clip], Events]:
         if self._sensor:
-            return lambda clip: clip.events  # type: ignore[return-value]
+            return attrgetter("events")
         paths = files.checked_paths() if (files := self._files()) else {}
         if "model" in self._given:
             learned = family_named(self.config.models[self._given["model"]].family).learned_events
@@ -102,7 +103,7 @@ class EventShard(ShardStep):
         from avsrbench.recognizers.devices import choose_device
 
         settings, device = self._simulation(paths.get("rife")), choose_device(None if paths else "cpu")
-        return lambda clip: simulate(clip.lips, settings, clip.flow, device)  # type: ignore[arg-type]
+        return lambda clip: simulate(clip.lips, settings, clip.flow, device)
 
 
 @dataclass

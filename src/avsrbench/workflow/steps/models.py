@@ -173,4 +173,5 @@ def model_settings(plan: Plan, name: str, modality: Modality) -> dict[str, Any]:
 
 
 def model_loader(files: ModelFiles) -> Callable[[], Recognizer]:
-    return partial(load_recognizer, **files.checked_paths(), **model_settings(files.plan, files.model, files.modality))
+    options: dict[str, Any] = files.checked_paths() | model_settings(files.plan, files.model, files.modality)
+    return partial(load_recognizer, **options)

@@ -91,6 +91,7 @@ class Detect(Step):
         corpus = self._entry.corpus
         labels, films = self.plan.once(("labels", self.corpus), lambda: (corpus.label_files(), corpus.films()))
         files = sorted([*labels, *(path for film, path in films.items() if self._holds(film))])
+        files += [corpus.ids] if isinstance(corpus.ids, Path) else []
         return digest([(relative(path, corpus.root), stamp(path)) for path in files])
 
 
