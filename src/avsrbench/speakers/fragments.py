@@ -4,7 +4,6 @@ import math
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import pairwise
 
 import numpy as np
 
@@ -14,13 +13,14 @@ from avsrbench.speakers.scene import Track
 from avsrbench.speakers.series import interpolated, widened
 
 STEP = 3  # frames from one detection to the next
-_LONGEST_GAP = 2 * FRAME_RATE
+LONGEST_GAP = 2 * FRAME_RATE
 _SHORTEST_TRACK = 5  # detections, or half of those of a shorter shot
 _SETTLED = 10  # detections after which a fragment's look and speed can be trusted
 _REACH, _REACH_PER_FRAME = 0.6, 0.04  # face sizes between the expected place and the true one
 _SIZE_CHANGE = 1.6
-_SIMILAR_LOOK = 0.2
-_RETURNING_LOOK, _RETURNING_PLACE = 0.12, 0.7  # after a long gap
+_SIMILAR_LOOK = 0.18
+_RETURNING_LOOK, _RETURNING_PLACE = 0.1, 0.7  # after a long gap
+_SPEED_SPAN = 4  # detections
 _ROW = 6  # frame, box and score
 
 
@@ -60,13 +60,22 @@ class Fragment:
         if len(self) <= _SETTLED:
             self.opening_look = self.usual_look
 
+    def last_before(self, frame: int) -> int:
+        """The frame of the latest detection up to this one."""
+        return int(self._rows[_ROW * self._latest(frame)])
+
     def expected(self, frame: int) -> tuple[complex, float]:
-        """The centre and size in a frame after the last or before the first, if the face keeps its speed."""
-        span = min(4, len(self) - 1)
-        near, far = (len(self) - 1, len(self) - 1 - span) if frame >= self.last else (0, span)
+        """The centre and size, if the face keeps the speed with which it was last seen, or else first."""
+        near = self._latest(frame)
+        far = max(0, near - _SPEED_SPAN) if frame >= self.first else min(len(self) - 1, _SPEED_SPAN)
         (time, centre, size), (other_time, other_centre, _) = self._sighting(near), self._sighting(far)
-        speed = (centre - other_centre) / (time - other_time) if span else 0
+        speed = (centre - other_centre) / (time - other_time) if near != far else 0
         return centre + speed * (frame - time), size
+
+    def _latest(self, frame: int) -> int:
+        if frame >= self.last:
+            return len(self) - 1
+        return max(0, bisect_right(range(len(self)), frame, key=lambda number: self._rows[_ROW * number]) - 1)
 
     def _sighting(self, number: int) -> tuple[float, complex, float]:
         frame, left, top, right, bottom, _ = self._rows[number * _ROW : (number + 1) * _ROW]
@@ -77,7 +86,7 @@ Group = list[Fragment]  # of one face, in order of time
 
 
 def tracks_of_shot(fragments: list[Fragment], frames: range, shot: int, size: tuple[float, float]) -> list[Track]:
-    """`fragments` come in order of their first frames. People are numbered from 0, as they appear from left to right."""
+    """`fragments` come in order of their first frames. People are numbered as they appear, from left to right."""
     shortest = min(_SHORTEST_TRACK, len(frames) / STEP / 2)
     groups = [group for group in _joined(fragments) if sum(map(len, group)) >= shortest]
     groups.sort(key=lambda group: (group[0].first, group[0].rows()[0, 1]))
@@ -100,26 +109,37 @@ def _joined(fragments: list[Fragment]) -> list[Group]:
     for _, one, other in sorted(_pairs(fragments), key=lambda pair: pair[0]):
         if group_of[one] is not group_of[other]:
             both = sorted(group_of[one] + group_of[other], key=lambda fragment: fragment.first)
-            if all(earlier.last < later.first for earlier, later in pairwise(both)):
+            if not _clash(both):
                 group_of |= dict.fromkeys(both, both)
     return [group for fragment, group in group_of.items() if group[0] is fragment]
 
 
+def _clash(group: Group) -> bool:
+    unfinished: Group = []
+    for fragment in group:
+        unfinished = [earlier for earlier in unfinished if earlier.last >= fragment.first]
+        if any(np.isin(fragment.rows()[:, 0], earlier.rows()[:, 0]).any() for earlier in unfinished):
+            return True
+        unfinished.append(fragment)
+    return False
+
+
 def _pairs(fragments: list[Fragment]) -> Iterator[tuple[float, Fragment, Fragment]]:
-    """Each fragment with those that may carry it on, and the cost of saying so."""
+    """Each fragment with those that may carry it on or fill its gaps, and the cost of saying so."""
     firsts = [fragment.first for fragment in fragments]
     for one in fragments:
-        for other in fragments[bisect_right(firsts, one.last) : bisect_right(firsts, one.last + _LONGEST_GAP)]:
-            gap = other.first - one.last
-            (left, size), (arrived, later_size) = one.expected(one.last), other.expected(other.first)
-            misses = one.expected(other.first)[0] - arrived, other.expected(one.last)[0] - left, arrived - left
+        for other in fragments[bisect_right(firsts, one.first) : bisect_right(firsts, one.last + LONGEST_GAP)]:
+            last = one.last_before(other.first)
+            gap = other.first - last
+            (left, size), (arrived, later_size) = one.expected(last), other.expected(other.first)
+            misses = one.expected(other.first)[0] - arrived, other.expected(last)[0] - left, arrived - left
             # The face went on as it was going, or came as it goes on, or stayed.
             off = [abs(miss) / size / (_REACH + _REACH_PER_FRAME * gap) for miss in misses]
             unlike = _unlike(one, other) / _SIMILAR_LOOK
-            if min(off) < 1 and unlike < 1 and 1 / _SIZE_CHANGE < later_size / size < _SIZE_CHANGE:
+            if gap and min(off) < 1 and unlike < 1 and 1 / _SIZE_CHANGE < later_size / size < _SIZE_CHANGE:
                 doubt = 1 - min(len(one), len(other), _SETTLED) / _SETTLED
                 moved = min(sum(off[:2]) / 2, off[2] + 0.5)
-                yield 2 * unlike + 0.5 * moved + doubt + 0.5 * gap / _LONGEST_GAP, one, other
+                yield 2 * unlike + 0.5 * moved + doubt + 0.5 * gap / LONGEST_GAP, one, other
 
 
 def _unlike(one: Fragment, later: Fragment) -> float:
@@ -128,14 +148,16 @@ def _unlike(one: Fragment, later: Fragment) -> float:
 
 def _returning(earlier: Group, group: Group) -> float:
     """How unlike two faces look, if the second appears where the first was lost."""
-    (left, size), (arrived, _) = earlier[-1].expected(earlier[-1].last), group[0].expected(group[0].first)
-    if earlier[-1].last + STEP > group[0].first or abs(arrived - left) > _RETURNING_PLACE * size:
+    lost = max(earlier, key=lambda fragment: fragment.last)
+    (left, size), (arrived, _) = lost.expected(lost.last), group[0].expected(group[0].first)
+    if lost.last + STEP > group[0].first or abs(arrived - left) > _RETURNING_PLACE * size:
         return math.inf
     return _unlike(max(earlier, key=len), max(group, key=len))
 
 
 def _track(group: Group, frames: range, shot: int, size: tuple[float, float]) -> Track:
     rows = np.concatenate([fragment.rows() for fragment in group])
+    rows = rows[rows[:, 0].argsort()]
     found = rows[:, 0].astype(int)
     every = np.arange(found[0], min(found[-1] + STEP, frames.stop))
     seen = widened(np.isin(every, found), STEP - 1)

@@ -14,7 +14,7 @@ _ASTRAY = 0.35  # face sizes between the mesh and the box
 _MOUTH_PATCH, _MOUTH_SPAN = 12, 0.3  # pixels and eye spans
 _DARKNESS = 0.25  # the weight of the shadow between the lips, which shows what the mesh smooths over
 _STILL, _STILL_FRAMES = 0.012, 8  # lips that stayed within this many eye spans for so long are measured less often
-_MOVING = 0.006  # eye spans, root mean square
+CLEARLY, BARELY = 0.007, 0.0035  # eye spans, root mean square
 _PAUSE, _SHORTEST_MOVEMENT = 8, 8  # frames
 
 
@@ -66,7 +66,7 @@ def quick_changes(values: np.ndarray) -> np.ndarray:
     return values - smoothed(values, 3)
 
 
-def moving(lips: np.ndarray) -> np.ndarray:
+def moving(lips: np.ndarray, least: float) -> np.ndarray:
     """For each frame. Smoothing first keeps the mesh's jitter on a small face from counting."""
     power = smoothed(quick_changes(smoothed(lips, 0.8)) ** 2, 2.5)
-    return without_brief(bridged(power > _MOVING**2, _PAUSE), _SHORTEST_MOVEMENT)
+    return without_brief(bridged(power > least**2, _PAUSE), _SHORTEST_MOVEMENT)

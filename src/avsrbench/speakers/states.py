@@ -4,7 +4,7 @@ import numpy as np
 
 from avsrbench.records import FRAME_RATE
 from avsrbench.speakers import ACTIVE, ORAL_MOTION, SILENCE, Thresholds
-from avsrbench.speakers.lips import moving
+from avsrbench.speakers.lips import BARELY, CLEARLY, moving
 from avsrbench.speakers.scene import Track
 from avsrbench.speakers.series import bridged, runs, smoothed, widened, without_brief
 from avsrbench.speakers.sync import measure_sync
@@ -19,33 +19,41 @@ _VOICE_RANGE = 30  # decibels below a phrase's loud frames
 _ABOVE_NOISE = 0.3  # of the way from the quiet frames around to the loud ones
 _RIVAL_MARGIN = 0.1  # by which another face must be better in step to take the voice
 _BEYOND_DOUBT = 0.55  # a correlation that holds against any rival: both speak at once
-_LIPS_AROUND_SPEECH = 10  # frames; lips open before the voice starts, and close after it
+_OF_USUAL_SYNC = 0.6  # where lips and voice agree well, more is asked of every face
+_LIPS_AROUND_SPEECH = 20  # frames; lips open before the voice starts, and close after it
+
+Masks = dict[Track, np.ndarray]
 
 
 def decide_states(tracks: list[Track], sound: Sound | None, thresholds: Thresholds) -> None:
-    active = _active(tracks, sound, thresholds) if sound else {}
-    for track in tracks:
-        speaking = active.get(track, np.zeros(len(track.boxes), bool))
-        motion = moving(track.lips) & ~speaking
+    speech = active = {track: np.zeros(len(track.boxes), bool) for track in tracks}
+    if sound:
+        speech = {track: _apparent_speech(track, sound.loudness, thresholds.score) for track in tracks}
+        leniency = measure_sync(speech, sound.openness)
+        active = speech if thresholds.sync <= -1 else _in_step(speech, leniency, thresholds.sync)
+    for track, speaking in active.items():
+        motion = moving(track.lips, CLEARLY) & ~speaking
         beside_speech = widened(speaking, _LIPS_AROUND_SPEECH)
         for first, stop in runs(motion):
             motion[first:stop] = not beside_speech[first:stop].all()
+        motion |= without_brief(speech[track] & ~speaking & moving(track.lips, BARELY), _SHORTEST_SPEECH)
         track.states[:] = np.select([speaking, motion], [ACTIVE, ORAL_MOTION], SILENCE)
 
 
-def _active(tracks: list[Track], sound: Sound, thresholds: Thresholds) -> dict[Track, np.ndarray]:
-    speech = {track: _apparent_speech(track, sound.loudness, thresholds.score) for track in tracks}
-    leniency = measure_sync(speech, sound.openness)
-    best = np.full(len(sound.loudness), -1, np.float32)
-    for track in tracks:
+def _in_step(speech: Masks, leniency: Masks, least_sync: float) -> Masks:
+    """The part of each face's apparent speech for which it is confidently the source of the voice."""
+    best = np.full(max((track.stop for track in speech), default=0), -1, np.float32)
+    for track in speech:
         best[track.first : track.stop] = np.fmax(best[track.first : track.stop], track.sync)
+    if least_sync > 0 and (best >= least_sync).any():
+        least_sync = max(least_sync, _OF_USUAL_SYNC * float(np.median(best[best >= least_sync])))
     active = {}
     for track, mask in speech.items():
         # Lips that could not be measured, or not for long enough, pass unless another face is in step.
-        least = thresholds.sync * leniency[track] if thresholds.sync > 0 else thresholds.sync
+        least = np.minimum(least_sync, least_sync * leniency[track])
         sync = np.where(np.isnan(track.sync), least, track.sync)
         outdone = (sync < best[track.first : track.stop] - _RIVAL_MARGIN) & (sync < _BEYOND_DOUBT)
-        kept = mask & (sync >= least) & ~(outdone & (thresholds.sync > -1))
+        kept = mask & (sync >= least) & ~outdone
         for first, stop in runs(mask):
             # What is left of a phrase that was mostly another's is not speech either.
             kept[first:stop] &= kept[first:stop].sum() >= min((stop - first) / 2, FRAME_RATE)

@@ -19,8 +19,8 @@ _LAGS = np.arange(-12, 13) / 2  # frames by which the sound may be late or early
 _CHANCE = 1.7  # unrelated lips and speech correlate by about this over the root of the number of frames
 _DOUBT_OF_LAG = 4.5  # log odds against a lag of a frame or more
 _PHRASE = 4 * FRAME_RATE  # a longer one is judged in parts
-_CONTEXT, _CONTEXT_WEIGHT = 3 * FRAME_RATE, 0.5  # the same face's speech before and after
-_FEWEST_FRAMES = 20
+_CONTEXT = 3 * FRAME_RATE  # a short phrase is made up with the same face's speech before and after
+_FEWEST_FRAMES, _WANTED_FRAMES = 20, 36
 _ENOUGH_FRAMES = 75  # with more, a lower correlation is just as unlikely by chance
 
 
@@ -41,7 +41,8 @@ def measure_sync(speech: Mapping[Track, np.ndarray], openness: np.ndarray) -> di
             edges = np.linspace(start, end, math.ceil((end - start) / _PHRASE) + 1).astype(int)
             for first, stop in pairwise(edges):
                 rows = slice(max(0, first - _CONTEXT), stop + _CONTEXT)
-                weights = used[rows] * _CONTEXT_WEIGHT
+                own = used[first:stop].sum()
+                weights = used[rows] * np.clip((_WANTED_FRAMES - own) / max(1, used[rows].sum() - own), 0, 1)
                 weights[first - rows.start : stop - rows.start] = used[first:stop]
                 if weights.sum() >= _FEWEST_FRAMES:
                     track.sync[first:stop] = _correlation(lips[rows], heard[rows], weights)

@@ -10,7 +10,7 @@ from edgefirst.tracker import ByteTrack
 from avsrbench.faces.detection import Detection, FaceDetector
 from avsrbench.media.picture import Picture, Similarity
 from avsrbench.records import FRAME_RATE
-from avsrbench.speakers.fragments import STEP, Fragment, look_distance, tracks_of_shot
+from avsrbench.speakers.fragments import LONGEST_GAP, STEP, Fragment, look_distance, tracks_of_shot
 from avsrbench.speakers.scene import Track
 from avsrbench.speakers.shots import marking_cuts
 
@@ -23,7 +23,8 @@ _SMALLEST_FACE, _SMALLEST_SHARE = 24, 1 / 40  # in pixels, and of the picture's 
 _WIDER = 2  # a look for a small face is made wide enough to find its neighbours too
 _SAME_PLACE = 0.4  # face sizes
 _CROWDED = 1.5  # face sizes
-_SAME_LOOK = 0.16
+_SAME_LOOK = 0.2
+_AGAINST_TRACKER = 1.5  # times more alike that another fragment must look
 _LOOK_PATCH, _LOOK_CELLS = 32, 8
 
 
@@ -53,7 +54,7 @@ class _Shot:
         if (frame - self._first) % STEP:
             return
         self._size = picture.width, picture.height
-        self._recent = [fragment for fragment in self._recent if frame - fragment.last <= _LOST_FRAMES]
+        self._recent = [fragment for fragment in self._recent if frame - fragment.last <= LONGEST_GAP]
         faces = self._faces(picture, frame)
         boxes = np.array([face.box for face in faces], np.float32).reshape(-1, 4)
         scores = np.array([face.score for face in faces], np.float32)
@@ -73,7 +74,7 @@ class _Shot:
             smallest = max(_SMALLEST_FACE, _SMALLEST_SHARE * max(self._size))
             faces = _with_new([], self._detector.everywhere(picture, smallest))
         looked: list[complex] = []
-        for fragment in self._recent:
+        for fragment in (fragment for fragment in self._recent if frame - fragment.last <= _LOST_FRAMES):
             centre, size = fragment.expected(frame)
             sure = (face.centre for face in faces if face.score >= _SURE_SCORE)
             if all(abs(place - centre) > _SAME_PLACE * size for place in (*sure, *looked)):
@@ -82,16 +83,24 @@ class _Shot:
         return faces
 
     def _place(self, face: Detection, identity: str, look: np.ndarray, frame: int) -> None:
-        """ByteTrack knows only boxes. Where the face in one changes, as in a crossing, a new fragment begins."""
-        own = (fragment for fragment in self._recent if fragment.identity == identity)
-        fragment = min(own, key=lambda fragment: look_distance(fragment.look, look), default=None)
+        """ByteTrack knows only boxes, so where faces cross, their looks have the last word."""
+        near = [
+            fragment
+            for fragment in self._recent
+            if fragment.identity == identity
+            or any(abs(fragment.expected(at)[0] - face.centre) < _CROWDED * face.size for at in (frame, fragment.last))
+        ]
+
+        def distance(fragment: Fragment) -> float:
+            return look_distance(fragment.look, look) * (1 if fragment.identity == identity else _AGAINST_TRACKER)
+
+        fragment = min((fragment for fragment in near if fragment.last < frame), key=distance, default=None)
         if fragment is None or look_distance(fragment.look, look) > _SAME_LOOK:
             fragment = Fragment(identity, look)
             self._fragments.append(fragment)
             self._recent.append(fragment)
-        others = (other for other in self._recent if other.identity != identity)
-        crowded = any(abs(other.expected(frame)[0] - face.centre) < _CROWDED * face.size for other in others)
-        fragment.add(frame, face, look, crowded)
+        fragment.identity = identity
+        fragment.add(frame, face, look, crowded=any(other.identity != identity for other in near))
 
 
 def _with_new(faces: list[Detection], more: list[Detection]) -> list[Detection]:
@@ -104,9 +113,10 @@ def _with_new(faces: list[Detection], more: list[Detection]) -> list[Detection]:
 
 
 def _look(picture: Picture, face: Detection) -> np.ndarray:
-    """A tiny upright picture of the face, enough to tell apart the few people of one shot."""
-    step = cmath.rect(face.size / _LOOK_PATCH, cmath.phase(face.key_points[1] - face.key_points[0]))
-    patch = picture.rgb(Similarity.window(face.centre, step, _LOOK_PATCH), _LOOK_PATCH)
+    """A tiny upright picture of the face and hair, enough to tell apart the few people of one shot."""
+    across = cmath.rect(face.size, cmath.phase(face.key_points[1] - face.key_points[0]))
+    head = Similarity.window(face.centre - 0.15j * across, 1.3 * across / _LOOK_PATCH, _LOOK_PATCH)
+    patch = picture.rgb(head, _LOOK_PATCH)
     return cv2.resize(patch, (_LOOK_CELLS, _LOOK_CELLS), interpolation=cv2.INTER_AREA).astype(np.float32)
 
 

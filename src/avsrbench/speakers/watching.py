@@ -13,7 +13,7 @@ from avsrbench.faces.mediapipe import Mesh
 from avsrbench.media.picture import Picture, Similarity
 from avsrbench.records import FRAME_RATE
 from avsrbench.speakers import Framing
-from avsrbench.speakers.lips import LipMeter, moving
+from avsrbench.speakers.lips import BARELY, LipMeter, moving
 from avsrbench.speakers.lr_asd import FACE_SIZE, REACH, LrAsd
 from avsrbench.speakers.mfcc import OVERHANG, mfcc
 from avsrbench.speakers.scene import InView, Track
@@ -114,7 +114,7 @@ def _worth_scoring(stretch: Stretch, track: Track, sound: Sound) -> Iterator[Str
     """Nobody speaks with lips that are seen to be still, or without a sound."""
     rows = slice(stretch.first, stretch.first + len(stretch.faces))
     lips, loudness = track.lips[rows], sound.loudness[track.first : track.stop][rows]
-    possible = (moving(lips) | np.isnan(lips) & track.seen[rows]) & (loudness > INAUDIBLE)
+    possible = (moving(lips, BARELY) | np.isnan(lips) & track.seen[rows]) & (loudness > INAUDIBLE)
     for first, stop in runs(widened(possible, REACH)):
         wanted = range(max(stretch.first + first, stretch.wanted.start), min(stretch.first + stop, stretch.wanted.stop))
         if wanted:
