@@ -20,7 +20,10 @@ models:
   whisper_tiny: {family: whisper, checkpoint: openai/whisper-tiny, corpora: [grid, lombard_grid]}
   wav2vec2: {family: wav2vec2, checkpoint: facebook/wav2vec2-base-960h, corpora: [grid]}
 
-  lipsflow_tiny: {family: lipsflow, corpora: [grid], train: &tiny {data: *grid, preset: tiny}}
+  lipsflow_tiny:
+    family: lipsflow
+    corpora: [grid]
+    train: &tiny {data: *grid, preset: tiny, validation_share: 0.1} # enough clips to fix a speaker threshold
   lipsflow_1_step:
     <<: &steps {family: lipsflow, corpora: [grid], tables: [ablation_steps], trained_as: lipsflow_tiny}
     steps: 1

@@ -60,7 +60,8 @@ class Catalog:
         if not (fitting := [name for name in self.models_having(selector["having"]) if name in runs]):
             wanted = selector["having"]
             kind = " ".join(wanted[key] for key in ("family", "decoder") if isinstance(wanted.get(key), str))
-            raise NotAvailableError(f"no {kind or 'such'} model with these settings is run on this corpus")
+            settings = " with these settings" * bool(wanted.keys() - {"family", "decoder"})
+            raise NotAvailableError(f"no {kind or 'such'} model{settings} is run on this corpus")
         own = selector.get("model", "")
         traits = self.models.get(own, {}).get("traits", {})
 

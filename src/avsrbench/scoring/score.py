@@ -65,8 +65,8 @@ def _score(
     sheet.columns |= {"excluded": excluded, "reference": references, "hypothesis": texts}
     sheet.columns |= {flag: [int(best.get(flag, False)) for best in found] for flag in ("truncated", "repeats")}
     sheet.columns |= count_errors(references, texts) | count_viseme_errors(references, texts)
-    embeddings = {n: best["speaker"] for n, best in enumerate(found) if best.get("speaker") is not None}
-    if reason := _add_trials(sheet, {n: embedding for n, embedding in embeddings.items() if not excluded[n]}):
+    embeddings = {n: best["speaker"] for n, best in enumerate(found) if "speaker" in best and not excluded[n]}
+    if reason := _add_trials(sheet, embeddings):
         sheet.lacks["trials"] = reason
     return sheet
 

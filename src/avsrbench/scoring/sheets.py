@@ -64,9 +64,9 @@ class Sheet:
     def of_manifest(rows: Sequence[Mapping[str, Any]]) -> "Sheet":
         """The columns that do not depend on a model."""
         columns = {name: [row.get(name) for row in rows] for name in ("id", "speaker", "seconds", "excluded")}
-        for name in ("method", "damage", "interpolated_share"):
-            columns[name] = [row.get("quality", {}).get(name) for row in rows]
-        if any(talkers := [row.get("quality", {}).get("talker") for row in rows]):
+        qualities = [row.get("quality", {}) for row in rows]
+        columns |= {name: [one.get(name) for one in qualities] for name in ("method", "damage", "interpolated_share")}
+        if any(talkers := [one.get("talker") for one in qualities]):
             columns["talker"] = talkers
         names = dict.fromkeys(name for row in rows for name in row.get("attributes", ()))
         return Sheet(columns, {name: [row["attributes"].get(name) for row in rows] for name in names})
