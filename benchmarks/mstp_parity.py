@@ -1,6 +1,6 @@
 """Compares the `full` MSTP encoder with the authors' own, given the same random weights and voxels.
 
-    python benchmarks/mstp_parity.py CHECKOUT    # of github.com/tgc1997/event-based-lip-reading
+python benchmarks/mstp_parity.py CHECKOUT    # of github.com/tgc1997/event-based-lip-reading
 """
 
 import argparse

@@ -2,6 +2,8 @@ import os
 import signal
 import subprocess
 import sys
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -9,10 +11,12 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
+from avsrbench import load_recognizer
 from avsrbench.errors import UserError
 from avsrbench.networks.trained import read_description
+from avsrbench.training import train
 from tests.training.staged import train_in
-from tests.training.toy import read_curve
+from tests.training.toy import outputs_in, read_curve
 
 pytestmark = pytest.mark.usefixtures("staged_family")
 
@@ -75,6 +79,26 @@ def test_processes_use_loopback_alone_and_end_with_their_job(tmp_path):
         job.kill()
         assert job.stdout.read() == b""  # once the last process that holds the pipe has ended
     assert (len(workers), addresses) == (2, {"127.0.0.1"})
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("family", ["lipsflow", "mstp"])
+def test_real_families_learn_in_two_processes(tmp_path, family):
+    from tests.support.lips import text_model, toy_example  # it takes seconds to import
+
+    texts = ["red green", "blue white red", "white", "green blue"] * 2
+    examples = [toy_example(text, "ab"[number % 2], number) for number, text in enumerate(texts)]
+    examples = [replace(example, load=partial(replace, example.load())) for example in examples]
+    settings = {"preset": "tiny", "gpus": 2, "batch_clips": 3, "epochs": 5}
+    if family == "lipsflow":
+        bert = str(text_model(tmp_path / "bert"))
+        settings |= {"embeddings": bert, "sentence_encoder": bert, "stages": 2, "augment": True}
+    assert train(family, "vo", examples, settings, device="cpu", **outputs_in(tmp_path))["processes"] == 2
+    curve = read_curve(tmp_path)
+    first, *_, last = (row for row in curve if row["stage"] == curve[-1]["stage"])
+    assert float(last["training_loss"]) < float(first["training_loss"])
+    model = load_recognizer(family, checkpoint=tmp_path / "model.safetensors", device="cpu")
+    assert set(model.transcribe([examples[0].load()])[0].text.split()) <= set(" ".join(texts).split())
 
 
 def test_more_gpus_than_there_are(tmp_path, monkeypatch):

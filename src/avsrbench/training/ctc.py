@@ -25,7 +25,8 @@ def ctc_loss(log_probabilities: Tensor, lengths: Tensor, targets: Tensor, counts
     Takes batch x frames x tokens, where the blank is token 0, and padded targets with their `counts`. `done` is the
     share of the training that has passed.
     """
-    log_probabilities = log_probabilities.float()  # sums over all paths are too fine for bfloat16
+    # Sums over all paths are too fine for bfloat16.
+    log_probabilities = log_probabilities.to(torch.promote_types(log_probabilities.dtype, torch.float32))
     strength = 1 - done / _GUIDED_SHARE
     if strength <= 0:
         return functional.ctc_loss(log_probabilities.transpose(0, 1), targets, lengths, counts, zero_infinity=True)

@@ -39,6 +39,7 @@ def launch(job: Job) -> dict[str, Any]:
         "TORCH_DISABLE_SHARE_RDZV_TCP_STORE": "1",  # that store would listen on every interface
         "GLOO_SOCKET_IFNAME": loopback,
         "NCCL_SOCKET_IFNAME": loopback,
+        "TORCH_CPP_LOG_LEVEL": "ERROR",  # or each process would give advice on arguments that the user never set
         "OMP_NUM_THREADS": str(max(1, torch.get_num_threads() // processes)),
         "PYTHONPATH": os.pathsep.join(sys.path),
     }
