@@ -133,10 +133,15 @@ def _pairs(fragments: list[Fragment]) -> Iterator[tuple[float, Fragment, Fragmen
             gap = other.first - last
             (left, size), (arrived, later_size) = one.expected(last), other.expected(other.first)
             misses = one.expected(other.first)[0] - arrived, other.expected(last)[0] - left, arrived - left
-            # The face went on as it was going, or came as it goes on, or stayed.
+            # The face went on as it was going, or came as it goes on, or stayed. Clear likeness excuses more.
             off = [abs(miss) / size / (_REACH + _REACH_PER_FRAME * gap) for miss in misses]
             unlike = _unlike(one, other) / _SIMILAR_LOOK
-            if gap and min(off) < 1 and unlike < 1 and 1 / _SIZE_CHANGE < later_size / size < _SIZE_CHANGE:
+            if (
+                gap
+                and unlike < 1
+                and min(off) < max(1, 3 - 3 * unlike)
+                and 1 / _SIZE_CHANGE < later_size / size < _SIZE_CHANGE
+            ):
                 doubt = 1 - min(len(one), len(other), _SETTLED) / _SETTLED
                 moved = min(sum(off[:2]) / 2, off[2] + 0.5)
                 yield 2 * unlike + 0.5 * moved + doubt + 0.5 * gap / LONGEST_GAP, one, other

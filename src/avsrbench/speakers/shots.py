@@ -2,7 +2,9 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from enum import Enum, auto
 from itertools import chain
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -15,17 +17,39 @@ _AROUND = 2  # frames on either side that show how much the picture changes anyw
 _LEAST_SHARE = 0.08
 _SUDDEN = 2.0  # times the change of the frames around
 _ACROSS = 0.4  # of the picture's area, for the rectangle that holds the change
+_LONGEST_COVER, _LARGEST_COVER = 25, 0.7  # in frames, and as a share of the picture
 
 
-def marking_cuts(pictures: Iterable[Picture]) -> Iterator[tuple[Picture, bool]]:
-    """Each picture, and whether a cut comes just before it."""
-    nothing = [(None, np.zeros(_THUMBNAIL[::-1], np.uint8))] * _AROUND
-    window: deque[tuple[Picture | None, np.ndarray]] = deque(nothing, maxlen=2 * _AROUND + 1)
-    for item in chain(_changes(pictures), nothing):
-        window.append(item)
-        if len(window) == window.maxlen and (picture := window[_AROUND][0]):
-            changes = [change for _, change in window]
-            yield picture, _is_cut(changes.pop(_AROUND), changes)
+class Change(Enum):
+    NONE = auto()
+    CUT = auto()
+    UNCOVERED = auto()  # the last cut was none: something covered a part of the picture, and has gone again
+
+
+class _Frame(NamedTuple):
+    picture: Picture | None
+    before: np.ndarray  # the thumbnail of the frame before
+    thumbnail: np.ndarray
+    difference: np.ndarray
+
+
+def marking_cuts(pictures: Iterable[Picture]) -> Iterator[tuple[Picture, Change]]:
+    """Each picture, and what has happened just before it."""
+    blank = np.zeros(_THUMBNAIL[::-1], np.uint8)
+    nothing = [_Frame(None, blank, blank, blank)] * _AROUND
+    window = deque(nothing, maxlen=2 * _AROUND + 1)
+    cut, cut_number = None, 0
+    for number, latest in enumerate(chain(_frames(pictures), nothing)):
+        window.append(latest)
+        if len(window) == window.maxlen and (picture := (frame := window[_AROUND]).picture):
+            if not _is_cut(frame.difference, [other.difference for other in window if other is not frame]):
+                yield picture, Change.NONE
+            elif cut and number - cut_number <= _LONGEST_COVER and _undoes(frame, cut):
+                cut = None
+                yield picture, Change.UNCOVERED
+            else:
+                cut, cut_number = frame, number
+                yield picture, Change.CUT
 
 
 def fitted(picture: Picture, longer_side: float) -> tuple[int, int]:
@@ -34,20 +58,33 @@ def fitted(picture: Picture, longer_side: float) -> tuple[int, int]:
     return 4 * max(1, round(picture.width * scale)), 4 * max(1, round(picture.height * scale))
 
 
-def _changes(pictures: Iterable[Picture]) -> Iterator[tuple[Picture, np.ndarray]]:
-    """By how many levels each part of the picture differs from the one before."""
+def _frames(pictures: Iterable[Picture]) -> Iterator[_Frame]:
     before, size = None, None
     for picture in pictures:
         small = cv2.resize(picture.shown(*fitted(picture, 2 * _THUMBNAIL[0])), _THUMBNAIL, interpolation=cv2.INTER_AREA)
-        change = np.maximum.reduce(cv2.split(cv2.absdiff(small, small if before is None else before)))
+        before = small if before is None else before
+        difference = _difference(before, small)
         if size not in (None, (picture.width, picture.height)):
-            change[:] = 255
+            difference[:] = 255
+        yield _Frame(picture, before, small, difference)
         before, size = small, (picture.width, picture.height)
-        yield picture, change
+
+
+def _difference(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    return np.maximum.reduce(cv2.split(cv2.absdiff(one, other)))
+
+
+def _share(difference: np.ndarray) -> float:
+    return np.count_nonzero(difference > _CHANGED) / difference.size
+
+
+def _undoes(frame: _Frame, cut: _Frame) -> bool:
+    covered = _share(cut.difference)
+    return covered < _LARGEST_COVER and _share(_difference(cut.before, frame.thumbnail)) < covered / 2
 
 
 def _is_cut(change: np.ndarray, around: list[np.ndarray]) -> bool:
-    if np.count_nonzero(change > _CHANGED) < _LEAST_SHARE * change.size:
+    if _share(change) < _LEAST_SHARE:
         return False
     if change.mean() < _SUDDEN * max(other.mean() for other in around):
         return False
