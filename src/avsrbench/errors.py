@@ -11,6 +11,10 @@ class UserError(Exception):
     """The message says what is wrong, where, and what was expected."""
 
 
+class UnreadableError(UserError):
+    """One input cannot be used. The others can."""
+
+
 @contextmanager
 def exit_on_user_error() -> Iterator[None]:
     try:

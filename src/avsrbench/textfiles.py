@@ -5,11 +5,13 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from avsrbench import limits
 from avsrbench.errors import UserError
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, most_bytes: int = limits.TEXT_FILE_BYTES) -> str:
     """UTF-8 text, without a byte-order mark and with plain line ends."""
+    limits.check(path, path.stat().st_size, most_bytes, "bytes")
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:

@@ -94,7 +94,8 @@ def test_lombard_grid_takes_its_sound_and_both_views(zenodo, tmp_path, listed):
         (None, "Could not unpack"),
     ],
 )
-def test_an_unsound_archive_writes_nothing(zenodo, tmp_path, members, message):
+def test_an_unsound_archive_writes_nothing(zenodo, tmp_path, monkeypatch, members, message):
+    monkeypatch.setattr("avsrbench.limits.SMALL_ARCHIVE_BYTES", 1000)
     root = tmp_path / "place/grid"
     root.mkdir(parents=True)
     (root / "link").symlink_to(root.parent)

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from avsrbench import limits
 from avsrbench.errors import UserError
-from avsrbench.events import files
 from avsrbench.events.files import read_event_file, read_events, write_events
 from avsrbench.events.pictures import event_picture
 from avsrbench.records import Events
@@ -75,7 +75,7 @@ def test_a_sensors_file_is_sorted_and_starts_at_its_first_event(tmp_path):
     ],
 )
 def test_a_wrong_array_gets_one_message(tmp_path, monkeypatch, content, dtype, message):
-    monkeypatch.setattr(files, "MAX_EVENTS", 10)
+    monkeypatch.setattr(limits, "EVENTS", 10)
     with pytest.raises(UserError, match=message):
         read_event_file(saved(tmp_path, content, dtype))
 

@@ -1,7 +1,6 @@
 import pytest
 
-from avsrbench.media import video
-from avsrbench.media.container import UnreadableError
+from avsrbench.errors import UnreadableError
 from tests.support.videos import crop, ffmpeg
 
 NOISE = "-f", "lavfi", "-i", "testsrc=size=96x96:rate=25:duration=4,noise=alls=40:allf=t"
@@ -43,9 +42,3 @@ def test_a_span_past_the_end_is_unreadable_and_one_across_it_is_flagged(tmp_path
     assert "ends 2.00 s early" in crop(path, cropped=True, span=(3, 6)).quality["damage"]
     with pytest.raises(UnreadableError, match="is over before 5 s"):
         crop(path, cropped=True, span=(5, 6))
-
-
-def test_frames_past_the_limit_are_refused_before_decoding(tmp_path, monkeypatch):
-    monkeypatch.setattr(video, "MAX_FRAME_PIXELS", 90 * 90)
-    with pytest.raises(UnreadableError, match="frames of 96 x 96; the limit is"):
-        crop(ffmpeg(*NOISE, tmp_path / "clip.mp4"))

@@ -10,6 +10,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+from avsrbench import limits
 from avsrbench.crops import DEFAULT_STRIDE
 from avsrbench.errors import UserError, some_of
 from avsrbench.faces.pipelines import PIPELINES, FacePipeline
@@ -59,7 +60,7 @@ def run(options: argparse.Namespace) -> None:
     originals = {video.resolve() for video in outputs}
     if replaced := [output for output in outputs.values() if output.resolve() in originals]:
         raise UserError(f"The crop would replace the video {some_of(replaced)}. Choose another --out.")
-    cropper, failures = Cropper(options.stride, chosen_pipeline(options)), 0
+    cropper, failures = Cropper(options.stride, chosen_pipeline(options), limits.RECORDING_SECONDS), 0
     if not options.cropped:
         cropper.load()
     for video, output in progress(outputs.items(), len(outputs), "Videos cropped"):

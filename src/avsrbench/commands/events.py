@@ -13,13 +13,13 @@ ms_to_idx and t_offset. FILE.provenance.json says how it was made. A video may l
 """
 
 import argparse
-import math
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from avsrbench import limits
 from avsrbench.errors import UserError
 from avsrbench.events import (
     DEFAULT_THRESHOLDS,
@@ -28,7 +28,6 @@ from avsrbench.events import (
     LIPS_VERSION,
     SETTINGS,
     Settings,
-    check_length,
 )
 from avsrbench.records import FRAME_RATE, Clip, Events, Utterance
 
@@ -115,7 +114,8 @@ def _check_video(path: Path) -> None:
     from avsrbench.media.video import VideoReader
 
     with closing(VideoReader(path)) as reader:
-        check_length(math.floor(reader.seconds or 0), str(path))
+        reader.longest = limits.EVENT_SECONDS
+        reader.check_length(reader.first_time(), None)
 
 
 def _simulator(options: argparse.Namespace) -> tuple[dict[str, Any], Callable[["Spool"], Iterator[Events]]]:
@@ -149,7 +149,7 @@ def _lips(video: Path, cropped: bool) -> tuple["Spool", dict[str, Any]]:
     from avsrbench.crops.files import crop_file
     from avsrbench.events.lip_crop import LipCropper
 
-    with closing(Cropper()) as cropper:
+    with closing(Cropper(longest=limits.EVENT_SECONDS)) as cropper:
         crop = crop_file(video, cropper, cropped)
     if len(crop.video) < 2:
         raise UserError(f"{video} has one frame at 25 a second, and events are changes between frames.")

@@ -9,13 +9,13 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
-from unicodedata import normalize
 
+from avsrbench import limits
 from avsrbench.corpora.base import CorpusFormat, LabelledTrack, SpeakerLabels
+from avsrbench.corpora.id_lists import listed_names
 from avsrbench.corpora.landmarks import with_landmarks
 from avsrbench.errors import UserError, some_of, unknown
 from avsrbench.records import Utterance, stable_hash
-from avsrbench.textfiles import read_text
 
 Item = TypeVar("Item", Utterance, LabelledTrack)
 
@@ -38,7 +38,7 @@ class Corpus:
     def utterances(self) -> list[Utterance]:
         """Sorted by id."""
         kind = format_named(self.format)
-        found = self._read(kind.read)
+        found = [*map(_within_limit, self._read(kind.read))]
         if all(item.excluded for item in found):
             raise UserError(
                 f"{self.root} holds no usable {kind.title} clip; for example {found[0].id}: {found[0].excluded}. "
@@ -114,17 +114,15 @@ class Corpus:
 
     def _wanted(self, known: list[str]) -> list[str]:
         """The names that `ids` lists, spelled as in `known`."""
-        lines = read_text(self.ids).splitlines() if isinstance(self.ids, Path) else self.ids or ()
-        wanted = dict.fromkeys(normalize("NFC", line.strip()) for line in lines if line.strip())
-        where = self.ids if isinstance(self.ids, Path) else "`ids`"
-        spelled = {normalize("NFC", name): name for name in known}
-        if not wanted:
-            raise UserError(f"{where} lists no ids.")
-        if missing := [name for name in wanted if name not in spelled]:
-            raise UserError(
-                f"{where} lists ids that are not in {self.root}: {some_of(missing)}. Ids look like {known[0]}."
-            )
-        return [spelled[name] for name in wanted]
+        return listed_names(self.ids or (), known, self.root)
+
+
+def _within_limit(item: Utterance) -> Utterance:
+    try:
+        limits.check_text("its transcript", item.text)
+    except UserError as error:
+        return replace(item, text="", excluded=str(error))
+    return item
 
 
 @cache

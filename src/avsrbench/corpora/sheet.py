@@ -25,7 +25,7 @@ _SYNONYMS = {
     "end_time": "end",
 }
 _TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?((?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d\d?)?)")
-_NUMBER = re.compile(r"-?(?:0|[1-9]\d*)([.,]\d+)?")
+_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,99})([.,]\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 
 
@@ -67,11 +67,16 @@ class Row:
         return round(3600 * hours + 60 * minutes + seconds, 6)
 
     def value(self, column: str) -> Attribute:
-        """Numbers and truth values are typed, so that a filter such as `angle: 30` finds them."""
+        """Numbers and truth values are typed, so that a filter such as `angle: 30` finds them.
+
+        1.10 stays text, since it may be a version or a take. A filter on numbers finds that too.
+        """
         cell = self.cells[column]
         if _NUMBER.fullmatch(cell) and not self._ambiguous(cell):
-            number = Decimal(cell.replace(",", "."))
-            return int(number) if number == int(number) else float(number)
+            written = cell.replace(",", ".")
+            if not written.partition(".")[2].strip("0"):
+                return int(Decimal(written))
+            return float(written) if str(float(written)) == written else written
         return {"true": True, "false": False}.get(cell.lower(), cell)
 
     def _ambiguous(self, cell: str) -> bool:

@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from avsrbench import limits
 from avsrbench.corpora.base import NO_TRANSCRIPT, CorpusFormat
 from avsrbench.corpora.walk import VIDEO_SUFFIXES, walk
 from avsrbench.errors import UserError
@@ -87,7 +88,7 @@ def _read_words(path: Path | None) -> _Words:
     if path is None:
         return _Words(fault=NO_TRANSCRIPT)
     try:
-        lines = read_text(path).splitlines()
+        lines = read_text(path, limits.TRANSCRIPT_BYTES).splitlines()
     except UserError as error:
         return _Words(fault=str(error))
     rows = []

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from avsrbench import limits
 from avsrbench.corpora.base import NO_TRANSCRIPT
 from avsrbench.errors import UserError
 from avsrbench.textfiles import read_text
@@ -11,7 +12,7 @@ from avsrbench.textfiles import read_text
 def read_transcript(path: Path | None, parse: Callable[[str], str] = str) -> tuple[str, str | None]:
     """The words on one line; or none and the reason, so that one bad file costs no other clip its result."""
     try:
-        text = "" if path is None else " ".join(parse(read_text(path)).split())
+        text = "" if path is None else " ".join(parse(read_text(path, limits.TRANSCRIPT_BYTES)).split())
     except UserError as error:
         return "", str(error)
     return text, None if text else NO_TRANSCRIPT

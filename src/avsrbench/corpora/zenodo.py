@@ -2,11 +2,10 @@
 
 import logging
 import re
-import zipfile
-import zlib
 from pathlib import Path
 from urllib.parse import quote
 
+from avsrbench.archives import unzip
 from avsrbench.corpora import format_named
 from avsrbench.corpora.base import ZenodoRecord
 from avsrbench.downloads import cache_folder, download
@@ -15,8 +14,6 @@ from avsrbench.errors import UserError
 log = logging.getLogger(__name__)
 
 ZENODO_API = "https://zenodo.org/api"
-
-_MOST_EXPANSION = 50  # video and sound hardly shrink in a zip file
 
 
 def download_corpus(format: str, root: Path, api: str = ZENODO_API) -> None:
@@ -30,27 +27,11 @@ def download_corpus(format: str, root: Path, api: str = ZENODO_API) -> None:
         if receipt.exists():
             continue
         cached = cache_folder() / "zenodo" / str(kind.zenodo.number) / checksum / name
-        unpack(download(f"{address}/files/{quote(name)}/content", cached, f"md5={checksum}"), root)
+        archive = download(f"{address}/files/{quote(name)}/content", cached, f"md5={checksum}")
+        log.info("Unpacking %s", name)
+        unzip(archive, root)
         receipt.parent.mkdir(parents=True, exist_ok=True)
         receipt.touch()
-
-
-def unpack(archive: Path, root: Path) -> None:
-    """Nothing is written unless every member stays inside `root` and their size is plausible."""
-    log.info("Unpacking %s", archive.name)
-    inside = root.resolve()
-    try:
-        with zipfile.ZipFile(archive) as opened:
-            members = [member for member in opened.infolist() if "__MACOSX" not in member.filename.split("/")]
-            for member in members:
-                if not (inside / member.filename).resolve().is_relative_to(inside):
-                    raise UserError(f"{archive} is not unpacked: '{member.filename}' would land outside {root}.")
-            # zipfile reads no more of a member than its stated size.
-            if sum(member.file_size for member in members) > _MOST_EXPANSION * archive.stat().st_size:
-                raise UserError(f"{archive} is not unpacked: it would grow more than {_MOST_EXPANSION} times.")
-            opened.extractall(inside, members)
-    except (zipfile.BadZipFile, zlib.error, NotImplementedError) as error:
-        raise UserError(f"Could not unpack {archive}: {error}.") from None
 
 
 def _archives(address: str, record: ZenodoRecord) -> dict[str, str]:

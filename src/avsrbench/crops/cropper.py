@@ -3,29 +3,30 @@
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 
+from avsrbench import limits
 from avsrbench.crops import DEFAULT_STRIDE
 from avsrbench.crops.geometry import SMOOTHING, mouth_windows
 from avsrbench.crops.quality import Measures, only_glimpsed, track_quality
 from avsrbench.crops.recordings import Recordings
 from avsrbench.crops.shards import ARRAYS
+from avsrbench.errors import UnreadableError
 from avsrbench.faces.guide import Guide
 from avsrbench.faces.landmarks import Face, Source, as_pairs, fill_gaps
 from avsrbench.faces.pipelines import FacePipeline, FaceTracker
 from avsrbench.faces.stored import read_landmarks
 from avsrbench.faces.tracker import OPENING_FRAMES
-from avsrbench.media.container import UnreadableError
 from avsrbench.media.picture import Picture, Similarity
 from avsrbench.media.replay import Replay
 from avsrbench.media.spool import Spool
 from avsrbench.media.video import VideoReader
-from avsrbench.records import CROP_SIZE, FRAME_RATE, Utterance
+from avsrbench.records import CROP_SIZE, FRAME_RATE, SAMPLE_RATE, Utterance
 
 _NO_LANDMARKS = np.full((68, 2), np.nan)
 _LATE_END = 0.5  # seconds by which a span may run past its recording unremarked
@@ -44,10 +45,14 @@ class Crop:
 class Cropper:
     """Give it the utterances of one recording in order of time, and it decodes that recording once."""
 
-    def __init__(self, stride: int = DEFAULT_STRIDE, faces: FacePipeline | None = None) -> None:
+    def __init__(
+        self, stride: int = DEFAULT_STRIDE, faces: FacePipeline | None = None, longest: float = limits.CLIP_SECONDS
+    ) -> None:
+        """An utterance that lasts over `longest` seconds is refused. By default, that is what a recogniser takes."""
         cv2.setNumThreads(1)  # the patches are too small to share out
         self._stride, self._faces = stride, faces or FacePipeline()
-        self._recordings = Recordings()
+        self._recordings = Recordings(longest)
+        self._read_landmarks = lru_cache(1)(read_landmarks)  # the spans of a recording share a file
 
     def __call__(self, utterance: Utterance) -> Crop:
         reader, start, end = self._recordings.open(utterance)
@@ -69,6 +74,8 @@ class Cropper:
             for _ in range(frames):
                 landmarks.append(_NO_LANDMARKS)
         audio, lead, sound_damage = self._recordings.sound(utterance, start, end)
+        heard = f"The sound of {utterance.audio or utterance.video}"
+        limits.check_length(heard, round(len(audio) / SAMPLE_RATE, 1), self._recordings.longest)
         shown = len(video) / FRAME_RATE
         cut_short = (
             f"the recording ends {end - start - shown:.2f} s early" if end and end - start > shown + _LATE_END else None
@@ -103,7 +110,8 @@ class Cropper:
             return
         with closing(Replay(reader, start, end, max(self._stride, OPENING_FRAMES) + SMOOTHING + 4)) as replay:
             if utterance.landmarks:
-                track = _stored_track(utterance.landmarks, replay.ahead(), reader, whole=end is None)
+                faces = self._read_landmarks(utterance.landmarks)
+                track = _stored_track(utterance.landmarks, faces, replay.ahead(), reader, whole=end is None)
             else:
                 track = self._tracker(replay.ahead(), Guide(utterance.boxes, start) if utterance.boxes else None)
             for found in mouth_windows(fill_gaps(track)):
@@ -114,8 +122,9 @@ def _empty_arrays() -> list[Spool]:
     return [Spool(*ARRAYS[name]) for name in ("video", "landmarks", "landmark_sources")]
 
 
-def _stored_track(path: Path, pictures: Iterable[Picture], reader: VideoReader, whole: bool) -> Iterator[Face | None]:
-    faces = read_landmarks(path)
+def _stored_track(
+    path: Path, faces: list[Face | None], pictures: Iterable[Picture], reader: VideoReader, whole: bool
+) -> Iterator[Face | None]:
     for picture in pictures:
         face = faces[picture.index] if picture.index < len(faces) else None
         yield face and replace(face, points=picture.moved(face.points))

@@ -2,18 +2,30 @@
 
 import tempfile
 import zipfile
+import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 
+from avsrbench import limits
 from avsrbench.crops.cropper import Crop, Cropper
 from avsrbench.errors import UserError
 from avsrbench.media.audio import read_soundtrack
 from avsrbench.media.write import write_video, write_wav
-from avsrbench.records import CROP_SIZE, SAMPLES_PER_FRAME, Clip, Modality, Utterance, fit_audio
+from avsrbench.records import (
+    CROP_SIZE,
+    FRAME_RATE,
+    SAMPLE_RATE,
+    SAMPLES_PER_FRAME,
+    Clip,
+    Modality,
+    Utterance,
+    fit_audio,
+)
 
 _FRAMES_AT_ONCE = 1000
+_BYTES_A_SECOND = {"video.npy": FRAME_RATE * CROP_SIZE**2, "audio.npy": SAMPLE_RATE * 2}
 
 
 def crop_file(path: Path, cropper: Cropper, cropped: bool = False) -> Crop:
@@ -40,6 +52,9 @@ def read_clip(path: Path, modality: Modality, cropper: Cropper, cropped: bool = 
 
 def _read_npz(path: Path) -> Clip:
     try:
+        with zipfile.ZipFile(path) as archive:
+            seconds = max(archive.getinfo(name).file_size / size for name, size in _BYTES_A_SECOND.items())
+        limits.check_length(path, round(seconds, 1), limits.CLIP_SECONDS)
         with np.load(path) as arrays:
             video, audio = arrays["video"], arrays["audio"]
         if len(video) and (video.dtype, video.shape[1:], audio.dtype, audio.ndim) == (
@@ -51,7 +66,7 @@ def _read_npz(path: Path) -> Clip:
             return Clip(video, audio)
     except OSError as error:
         raise UserError(f"{path} cannot be read: {error.strerror}.") from None
-    except (ValueError, TypeError, KeyError, EOFError, zipfile.BadZipFile):
+    except (ValueError, TypeError, KeyError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error):
         pass
     raise UserError(f"{path} does not hold `video` (T x 96 x 96, uint8) and `audio` (int16).")
 

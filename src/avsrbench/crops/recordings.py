@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from avsrbench import limits
 from avsrbench.media.audio import Soundtrack, read_soundtrack
 from avsrbench.media.container import CLOCK_JUMP, LONGEST_GAP
 from avsrbench.media.readers import Readers
@@ -15,8 +16,8 @@ from avsrbench.records import SAMPLE_RATE, Utterance
 class Recordings(Readers):
     """Give it the utterances of one recording in order of time."""
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, longest: float = limits.RECORDING_SECONDS) -> None:
+        super().__init__(longest)
         self._sound: tuple[Path, Soundtrack | None] | None = None
 
     def soundtrack(self, path: Path) -> Soundtrack | None:

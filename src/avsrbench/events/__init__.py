@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from avsrbench.errors import UserError
 from avsrbench.records import FRAME_RATE
 from avsrbench.schema import Schema
 
@@ -17,7 +16,6 @@ EVENTS_VERSION = 1
 FACTORS = (2, 2, 5)
 STEP_RATE = FRAME_RATE * math.prod(FACTORS)  # interpolated frames a second
 FRAME_MICROSECONDS = 1_000_000 // FRAME_RATE
-LONGEST_SECONDS = 3600  # times are 32-bit microseconds, as in DSEC
 
 DEFAULT_THRESHOLDS = {"adjacent": 0.01, "sensor": 0.2}
 SETTINGS: dict[str, Schema] = {
@@ -43,8 +41,3 @@ class Settings:
         """What an event file and its provenance say of how it was made."""
         method = "rife" if self.rife else "dis"
         return {"origin": "simulated", "rule": self.rule, "threshold": self.threshold, "interpolation": method}
-
-
-def check_length(seconds: float, what: str = "A clip") -> None:
-    if seconds > LONGEST_SECONDS:
-        raise UserError(f"{what} lasts {seconds:.0f} s, and an event stream holds at most {LONGEST_SECONDS} s. Cut it.")

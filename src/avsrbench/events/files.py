@@ -8,19 +8,17 @@ from typing import Any
 import h5py
 import numpy as np
 
+from avsrbench import limits
 from avsrbench.errors import UserError
-from avsrbench.events import FRAME_MICROSECONDS, LONGEST_SECONDS
+from avsrbench.events import FRAME_MICROSECONDS
 from avsrbench.records import Events
 from avsrbench.textfiles import check_format
 
 FORMAT = {"format": "avsrbench events", "version": 1}
 COLUMNS = {"t": np.uint32, "x": np.uint16, "y": np.uint16, "p": np.uint8}
-MAX_EVENTS = 50_000_000  # in a file that is read whole
 SENSOR_SIZE = 128
-LONGEST_SENSOR_SECONDS = 30  # DVS-Lip's longest word lasts about two
 
 _SENSOR_ROW = np.dtype([("t", "<i4"), ("x", "i1"), ("y", "i1"), ("p", "i1")])
-_LARGEST_SIDE = 2048
 _CHUNK = 1 << 15
 
 
@@ -84,7 +82,7 @@ def read_event_file(path: Path) -> Events:
         return _read_sensor_file(path) if path.suffix.lower() == ".npy" else _read_own_file(path)
     except (FileNotFoundError, PermissionError, IsADirectoryError):
         raise UserError(f"{path} {'may not be read' if path.is_file() else 'is not a file'}.") from None
-    except (OSError, ValueError, TypeError, LookupError, OverflowError, SyntaxError, TokenError):
+    except (OSError, ValueError, TypeError, LookupError, AttributeError, OverflowError, SyntaxError, TokenError):
         expected = "a NumPy array with the fields t, x, y and p, or an HDF5 file from `avsrbench events`"
         raise UserError(f"{path} is damaged, or is not an event file. Expected {expected}.") from None
 
@@ -97,17 +95,21 @@ def write_sensor_file(path: Path, events: Events) -> None:
 def _read_own_file(path: Path) -> Events:
     with h5py.File(path, "r", locking=False) as file:
         check_format(path, file.attrs, FORMAT)
-        _check_count(path, max(file["events"][name].size for name in COLUMNS))
+        for column in (file["ms_to_idx"], *(file["events"][name] for name in COLUMNS)):
+            if column.dtype.kind not in "iu" or column.ndim != 1:
+                raise ValueError(column.name)
+            # A compressed chunk is unpacked whole, however little of it is used.
+            limits.check(path, max(column.shape + (column.chunks or ())), limits.EVENTS, "events")
         events = read_events(file)
-    if not (0 < min(events.width, events.height) <= max(events.width, events.height) <= _LARGEST_SIDE):
-        raise UserError(f"{path} is {events.width} x {events.height} pixels; a side may have 1 to {_LARGEST_SIDE}.")
-    return _checked(path, vars(events), events.width, events.height, events.microseconds, LONGEST_SECONDS)
+    if not (0 < min(events.width, events.height) <= max(events.width, events.height) <= limits.EVENT_SIDE):
+        raise UserError(f"{path} is {events.width} x {events.height} pixels; a side may have 1 to {limits.EVENT_SIDE}.")
+    return _checked(path, vars(events), events.width, events.height, events.microseconds, limits.EVENT_SECONDS)
 
 
 def _read_sensor_file(path: Path) -> Events:
     """The clip runs from its first event to its last. One without events is a frame long."""
     rows = np.lib.format.open_memmap(path, mode="r")  # reads only the header, and never a pickle
-    _check_count(path, rows.size)
+    limits.check(path, rows.size, limits.EVENTS, "events")
     columns = {name: np.asarray(rows[name]).astype(np.int64, casting="same_kind") for name in COLUMNS}
     microseconds = FRAME_MICROSECONDS
     if len(rows):
@@ -115,12 +117,7 @@ def _read_sensor_file(path: Path) -> Events:
         columns["t"] -= first
         columns["p"][columns["p"] == -1] = 0  # the other usual mark of OFF
         microseconds = last - first + 1
-    return _checked(path, columns, SENSOR_SIZE, SENSOR_SIZE, microseconds, LONGEST_SENSOR_SECONDS)
-
-
-def _check_count(path: Path, count: int) -> None:
-    if count > MAX_EVENTS:
-        raise UserError(f"{path} holds {count:,} events; the limit is {MAX_EVENTS:,}.")
+    return _checked(path, columns, SENSOR_SIZE, SENSOR_SIZE, microseconds, limits.SENSOR_SECONDS)
 
 
 def _checked(

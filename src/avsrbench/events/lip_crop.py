@@ -6,10 +6,10 @@ from itertools import chain, islice
 import cv2
 import numpy as np
 
+from avsrbench.errors import UnreadableError
 from avsrbench.events.lips import USUAL_WIDTH
 from avsrbench.events.steady import SteadyHead, samples_for
 from avsrbench.faces.landmarks import MEAN_FACE_STABLE, MOUTH_POINTS, STABLE_POINTS, as_complex
-from avsrbench.media.container import UnreadableError
 from avsrbench.media.picture import Picture, Similarity
 from avsrbench.media.readers import Readers
 from avsrbench.media.spool import Spool

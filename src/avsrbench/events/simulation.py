@@ -10,7 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from avsrbench.events import FRAME_MICROSECONDS, STEP_RATE, Settings, check_length
+from avsrbench import limits
+from avsrbench.events import FRAME_MICROSECONDS, STEP_RATE, Settings
 from avsrbench.events.flow import optical_flow
 from avsrbench.events.interpolation import interpolate
 from avsrbench.events.rules import SensorRule, adjacent_rule, log_intensity
@@ -35,7 +36,7 @@ def simulate_parts(
     lips: Frames, settings: Settings, flow: np.ndarray | None = None, device: str = "cpu"
 ) -> Iterator[Events]:
     """The same events in at least one part. Times count from the start of the clip, whose length each part has."""
-    check_length(len(lips) // FRAME_RATE)
+    limits.check_length("A clip", len(lips) // FRAME_RATE, limits.EVENT_SECONDS)
     return events_of_steps(_steps(lips, settings.rife, flow, device), settings, len(lips) * FRAME_MICROSECONDS)
 
 

@@ -1,13 +1,12 @@
 """The ways to find a face and its landmarks, and the files that each needs. Nothing heavy is imported until used."""
 
-import bz2
-import shutil
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from avsrbench.archives import unbzip
 from avsrbench.downloads import cached_path, is_address, obtain
 from avsrbench.errors import UserError, unknown
 from avsrbench.faces import models
@@ -134,8 +133,8 @@ def _unpacked(archive: Path) -> Path:
     destination = cached_path(f"{sha256(archive)}/{archive.stem}")
     if not destination.exists():
         try:
-            with bz2.open(archive) as packed, atomic(destination) as path, path.open("wb") as file:
-                shutil.copyfileobj(packed, file)
+            with atomic(destination) as path:
+                unbzip(archive, path)
         except (OSError, EOFError) as error:
             raise UserError(f"{archive} cannot be unpacked: {error}.") from None
     return destination

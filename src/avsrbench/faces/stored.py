@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from avsrbench import limits
+from avsrbench.errors import UnreadableError
 from avsrbench.faces.landmarks import Face, Source, as_complex
-from avsrbench.media.container import UnreadableError
 
 _ARRAY_PARTS = {
     ("numpy", "ndarray"),
@@ -30,11 +31,17 @@ class _ArraysOnly(pickle.Unpickler):
 def read_landmarks(path: Path) -> list[Face | None]:
     """From a pickled list as Auto-AVSR publishes it, or from a T x 68 x 2 array in which NaN means no face."""
     try:
+        limits.check(path, path.stat().st_size, limits.LANDMARK_BYTES, "bytes")
         with path.open("rb") as file:
             frames = _ArraysOnly(file).load() if path.suffix.lower() == ".pkl" else np.load(file, allow_pickle=False)
             if isinstance(frames, np.lib.npyio.NpzFile):
+                unpacked = sum(member.file_size for member in frames.zip.infolist())
+                limits.check(f"Unpacked, {path}", unpacked, limits.LANDMARK_BYTES, "bytes")
                 [frames] = [frames["landmarks"]] if "landmarks" in frames else frames.values()
+            limits.check(path, len(frames), limits.LANDMARK_FRAMES, "frames")
             return [_face(points) for points in frames]
+    except UnreadableError:
+        raise
     except Exception as error:  # a damaged pickle can raise nearly anything
         raise UnreadableError(f"{path} cannot be read as landmarks: {error}") from None
 

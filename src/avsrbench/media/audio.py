@@ -10,6 +10,7 @@ from pathlib import Path
 import av
 import numpy as np
 
+from avsrbench import limits
 from avsrbench.media.container import CLOCK_JUMP, LONGEST_GAP, Container
 from avsrbench.media.spool import Spool
 from avsrbench.records import FRAME_RATE, SAMPLE_RATE
@@ -41,7 +42,9 @@ def read_soundtrack(path: Path) -> Soundtrack | None:
         if not container.file.streams.audio:
             return None
         stream = container.file.streams.audio[0]
+        limits.check_length(path, float((stream.duration or 0) * (stream.time_base or 0)), limits.RECORDING_SECONDS)
         samples, start = Spool(np.int16), None
+        read_so_far = f"What has been read of {path}"
         clock = 0.0  # the timestamp, in samples, that the first sample has by the present clock
         for time, run in _unbroken_runs(container.decode(stream, container.packets(stream))):
             if start is None:
@@ -54,6 +57,7 @@ def read_soundtrack(path: Path) -> Soundtrack | None:
             for chunk in _resampled(run):
                 samples.append(chunk[max(0, -gap) :])
                 gap += len(chunk)
+                limits.check_length(read_so_far, len(samples) / SAMPLE_RATE, limits.RECORDING_SECONDS)
             gc.collect(1)  # a spent resampler holds half a megabyte in a reference cycle
         return None if start is None else Soundtrack(samples, start, container.damage)
 

@@ -9,14 +9,10 @@ import av
 from av.container import InputContainer
 from av.stream import Discard
 
-from avsrbench.errors import UserError
+from avsrbench.errors import UnreadableError
 
 LONGEST_GAP = 600  # seconds; a larger step in the timestamps is a new clock, not silence or a still picture
 CLOCK_JUMP = "its timestamps jump"
-
-
-class UnreadableError(UserError):
-    """One clip cannot be used. The others can."""
 
 
 class Container:

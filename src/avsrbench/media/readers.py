@@ -1,11 +1,13 @@
 """Hands out video readers, so that the spans of one recording are decoded in one pass."""
 
+from avsrbench import limits
 from avsrbench.media.video import VideoReader
 from avsrbench.records import Utterance
 
 
 class Readers:
-    def __init__(self) -> None:
+    def __init__(self, longest: float = limits.RECORDING_SECONDS) -> None:
+        self.longest = longest
         self._readers: list[VideoReader] = []
 
     def open(self, utterance: Utterance) -> tuple[VideoReader, float, float | None]:
@@ -17,8 +19,9 @@ class Readers:
         if reader is None:
             reader = VideoReader(utterance.video)
             self._readers.append(reader)
-        reader.degradation = utterance.degradation
+        reader.degradation, reader.longest = utterance.degradation, self.longest
         start, end = span or (reader.first_time(), None)
+        reader.check_length(start, end)
         return reader, start, end
 
     def close(self) -> None:

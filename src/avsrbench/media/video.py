@@ -11,12 +11,13 @@ import av
 import numpy as np
 from av.stream import Disposition
 
-from avsrbench.media.container import CLOCK_JUMP, LONGEST_GAP, Container, UnreadableError
+from avsrbench import limits
+from avsrbench.errors import UnreadableError
+from avsrbench.media.container import CLOCK_JUMP, LONGEST_GAP, Container
 from avsrbench.media.degradations import degrader
 from avsrbench.media.picture import Axes, Picture
 from avsrbench.records import FRAME_RATE, Degradation
 
-MAX_FRAME_PIXELS = 8192 * 4320
 _HALF_FRAME = 0.5 / FRAME_RATE
 _MISSING_END = 0.5  # seconds by which an intact file's header and its frames may disagree
 
@@ -38,13 +39,16 @@ class VideoReader(Container):
             self.close()
             raise UnreadableError(f"{path} has no video stream{' in a known codec' if streams else ''}.")
         self._stream = stream = streams[0]
-        if stream.width * stream.height > MAX_FRAME_PIXELS:
+        try:
+            self._check_size(stream.width, stream.height)
+        except UnreadableError:
             self.close()
-            raise UnreadableError(f"{path} has frames of {stream.width} x {stream.height}; the limit is 8192 x 4320.")
+            raise
         self.frame_rate = float(stream.average_rate or stream.guessed_rate or FRAME_RATE)
         self.position = -math.inf  # nothing earlier can be read any more
         self.frames_read = 0
         self.degradation: Degradation | None = None  # of the pictures that are asked for next
+        self.longest: float = limits.RECORDING_SECONDS  # of one call of `pictures`
         self._wanted = -math.inf
         self._frames = self._timed_frames()
         self._shown: deque[_Shown] = deque()  # the present frame and the next
@@ -61,8 +65,14 @@ class VideoReader(Container):
             raise UnreadableError(f"{self.path} cannot be read: no frame of it decodes.")
         return self._shown[0].start
 
+    def check_length(self, start: float, end: float | None) -> None:
+        """By the file's header, so that nothing is decoded in vain."""
+        what = self.path if end is None else f"The span from {start:g} s of {self.path}"
+        limits.check_length(what, round((end or self.seconds or 0) - start, 1), self.longest)
+
     def pictures(self, start: float, end: float | None = None) -> Iterator[Picture]:
         """At least one, unless the video is over by `start`."""
+        self.check_length(start, end)
         count = math.inf if end is None else max(1, round((end - start) * FRAME_RATE))
         self._wanted = start
         degrade = self.degradation and degrader(self.degradation, (end or self.seconds or math.inf) - start)
@@ -74,8 +84,15 @@ class VideoReader(Container):
             last = len(self._shown) < 2
             if last and (not self._shown or time + (_HALF_FRAME if number else 0) >= self._shown[0].end):
                 return
+            if end is None and number > self.longest * FRAME_RATE:  # the header gave no length, or a wrong one
+                limits.check_length(f"What has been read of {self.path}", number / FRAME_RATE, self.longest)
             yield degrade(self._shown[0].picture, number) if degrade else self._shown[0].picture
             number += 1
+
+    def _check_size(self, width: int, height: int) -> None:
+        if width * height > limits.FRAME_WIDTH * limits.FRAME_HEIGHT:
+            most = f"{limits.FRAME_WIDTH} x {limits.FRAME_HEIGHT}"
+            raise UnreadableError(f"{self.path} has frames of {width} x {height}; the limit is {most}. Scale it down.")
 
     def _look_ahead(self, count: int) -> bool:
         while len(self._shown) < count and (shown := next(self._frames, None)):
@@ -87,6 +104,7 @@ class VideoReader(Container):
         tick, aspect = float(stream.time_base or 0), float(stream.sample_aspect_ratio or 1)
         clock, previous, axes = self.start, None, None
         for frame in self.decode(stream, self._needed_packets(tick)):
+            self._check_size(frame.width, frame.height)  # it may change within a stream
             axes = axes or _axes(frame)
             expected = previous.end if previous else 0.0
             stamp = frame.best_effort_timestamp
