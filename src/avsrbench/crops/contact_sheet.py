@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from avsrbench.crops.shards import Entry, Shards
-from avsrbench.events.pictures import frame_and_events
-from avsrbench.records import CROP_SIZE, FRAME_RATE, stable_hash
+from avsrbench.events.pictures import strip
+from avsrbench.records import CROP_SIZE, stable_hash
 
 _COLUMNS, _CLIPS, _DOUBTFUL = 4, 32, 8
 _FRAMES = 3
@@ -66,9 +66,7 @@ def _doubt(entry: Entry) -> str:
 
 
 def _strip(shards: Shards, entry: Entry) -> np.ndarray:
-    frames = math.ceil(entry.seconds("vo") * FRAME_RATE) if entry.extent else entry.frames
-    moments = (frames * np.arange(1, _FRAMES + 1) // (_FRAMES + 1)).tolist()
     if entry.extent:
-        events = shards.events(entry.id)
-        return np.hstack([frame_and_events(None, events, moment) for moment in moments])
+        return strip(None, shards.events(entry.id), _FRAMES)
+    moments = (entry.frames * np.arange(1, _FRAMES + 1) // (_FRAMES + 1)).tolist()
     return np.dstack([np.hstack([shards.frames(entry.id, start=at, stop=at + 1)[0] for at in moments])] * 3)
