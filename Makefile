@@ -2,14 +2,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test test-slow test-slurm lint install constraints
+.PHONY: demo test test-slow test-slurm benchmark lint install constraints
 
 demo: $(INSTALLED)
 	$(BIN)/snakemake all_tables --cores all --quiet rules
 	@echo 'The tables are in results/demo/tables; start with overview.md.'
 
 test: $(INSTALLED)
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 test-slow: $(INSTALLED)
 	$(BIN)/pytest -m slow
@@ -17,6 +17,9 @@ test-slow: $(INSTALLED)
 # Needs root, and Debian's slurmctld, slurmd, slurm-client, munge and iproute2.
 test-slurm: $(INSTALLED)
 	$(BIN)/pytest -m slurm tests/slurm
+
+benchmark: $(INSTALLED)
+	$(BIN)/python benchmarks/all.py $(if $(PEERS),--peers "$(PEERS)") $(ONLY)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

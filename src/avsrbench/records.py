@@ -14,6 +14,7 @@ SAMPLE_RATE = 16_000
 SAMPLES_PER_FRAME = SAMPLE_RATE // FRAME_RATE
 CROP_SIZE = 96
 LIP_HEIGHT, LIP_WIDTH = 64, 128
+_LONGEST_PHRASE = 100  # words; it keeps the search for loops linear
 
 Modality = Literal["vo", "ao", "av"]
 MODALITIES: tuple[Modality, ...] = ("vo", "ao", "av")
@@ -105,7 +106,7 @@ class Hypothesis:
 def repeats_itself(text: str) -> bool:
     """Whether a phrase comes three times in a row and fills six words, or a syllable comes six times in one word."""
     words = re.findall(r"[\w']+", text.casefold())
-    for period in range(1, len(words) // 3 + 1):
+    for period in range(1, min(len(words) // 3, _LONGEST_PHRASE) + 1):
         run = period
         for word, earlier in zip(words[period:], words, strict=False):
             run = run + 1 if word == earlier else period
