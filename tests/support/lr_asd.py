@@ -1,5 +1,6 @@
 """LR-ASD's published format, filled with seeded noise, for tests that run without the real weights."""
 
+import numpy as np
 import torch
 
 REAL_WEIGHTS = "data/weights/lr_asd/finetuning_TalkSet.model"  # in the folder of real test data
@@ -38,3 +39,12 @@ def write_random_weights(path, speaking=None):
         state[f"{head}.FC.bias"] = torch.tensor([-1.0, 1.0]) * (speaking or 0)
     torch.save(state, path)
     return path
+
+
+def made_up_inputs(frames):
+    """Moving stripes and a wavering tone, which every machine computes alike."""
+    time, down, across = np.ogrid[:frames, :112, :112]
+    faces = 110 + 60 * np.sin(across / 9 + time / 3) * np.cos(down / 7 - np.sin(time))
+    seconds = np.arange(frames * 640 + 240) / 16_000
+    samples = 3000 * np.sin(25 * seconds) * np.sin(2000 * seconds + 9000 * seconds**2) + seconds * 16_000**1.5 % 97
+    return faces.astype(np.uint8), samples.astype(np.int16)

@@ -199,7 +199,18 @@ class Marks:
     hits: int = 0
     false_alarms: int = 0
     misses: int = 0
-    out_of_step: list = field(default_factory=list)  # for each such turn, the share marked oral_motion
+    # For each turn that is out of step, the share of it that is marked oral_motion.
+    beside_speaker: list = field(default_factory=list)
+    over_unseen_voice: list = field(default_factory=list)
+
+    def __str__(self):
+        beside, alone = (
+            [round(share, 2) for share in turns] for turns in (self.beside_speaker, self.over_unseen_voice)
+        )
+        return (
+            f"{self.faces} faces, {self.switches} switches, {self.false_tracks} false tracks, {self.missed_frames} "
+            f"frames untracked, F1 {self.f1:.3f}; oral_motion beside the speaker {beside}, over an unseen voice {alone}"
+        )
 
     @property
     def f1(self):
@@ -230,7 +241,9 @@ def mark(scene, shots, marks=None):
             hits += int((actor.active & (states == ACTIVE)).sum())
             marks.misses += int((actor.active & (states != ACTIVE)).sum())
             if actor.out_of_step.any():
-                marks.out_of_step.append(float((states[actor.out_of_step] == ORAL_MOTION).mean()))
+                beside = any((other.active & actor.out_of_step).any() for other in shot.actors)
+                turns = marks.beside_speaker if beside else marks.over_unseen_voice
+                turns.append(float((states[actor.out_of_step] == ORAL_MOTION).mean()))
     marks.hits += hits
     marks.false_alarms += sum(int((track.states == ACTIVE).sum()) for track in scene.tracks) - hits
     marks.false_tracks += len({track.person for track in scene.tracks} - owners.keys())

@@ -14,7 +14,7 @@ _ASTRAY = 0.35  # face sizes between the mesh and the box
 _MOUTH_PATCH, _MOUTH_SPAN = 12, 0.3  # pixels and eye spans
 _DARKNESS = 0.25  # the weight of the shadow between the lips, which shows what the mesh smooths over
 _STILL, _STILL_FRAMES = 0.012, 8  # lips that stayed within this many eye spans for so long are measured less often
-CLEARLY, BARELY = 0.007, 0.0035  # eye spans, root mean square
+_BARELY, _CLEARLY, _BEYOND_JITTER = 0.0035, 0.007, 0.012  # eye spans, root mean square
 _PAUSE, _SHORTEST_MOVEMENT = 8, 8  # frames
 
 
@@ -66,7 +66,10 @@ def quick_changes(values: np.ndarray) -> np.ndarray:
     return values - smoothed(values, 3)
 
 
-def moving(lips: np.ndarray, least: float) -> np.ndarray:
-    """For each frame. Smoothing first keeps the mesh's jitter on a small face from counting."""
-    power = smoothed(quick_changes(smoothed(lips, 0.8)) ** 2, 2.5)
-    return without_brief(bridged(power > least**2, _PAUSE), _SHORTEST_MOVEMENT)
+def moving(lips: np.ndarray, clearly: bool = False) -> np.ndarray:
+    """For each frame. The mesh jitters more on some faces, so clear movement must stand out from the stillest times."""
+    movement = np.sqrt(smoothed(quick_changes(smoothed(lips, 0.8)) ** 2, 2.5))
+    least = _BARELY
+    if clearly and not np.isnan(movement).all():
+        least = float(np.clip(3 * np.nanpercentile(movement, 15), _CLEARLY, _BEYOND_JITTER))
+    return without_brief(bridged(movement > least, _PAUSE), _SHORTEST_MOVEMENT)

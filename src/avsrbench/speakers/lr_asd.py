@@ -68,7 +68,9 @@ class LrAsd(nn.Module):
         """T x 128, from 4 T x 13 MFCCs."""
         x = torch.tensor(features.T[None, None], device=self.classifier.weight.device)
         for number, block in enumerate(self.audio):
-            x = block(functional.max_pool2d(x, (1, 3), (1, 2), (0, 1)) if number else x)
+            x = functional.max_pool2d(x, (1, 3), (1, 2), (0, 1)) if number else x
+            for convolution in block.children():
+                x = convolution.as_product(x)
         return x[0].mean(dim=1).T
 
     @torch.inference_mode()
@@ -100,6 +102,11 @@ class _Convolution(nn.Module):
 
     def forward(self, x: Tensor, stride: int = 1, padded: bool = True) -> Tensor:
         return functional.conv2d(x, self.weight, self.bias, stride, self.padding if padded else 0).relu_()
+
+    def as_product(self, x: Tensor) -> Tensor:
+        """The same, for inputs of ever new sizes: `conv2d` keeps a kernel for each, up to 100 MB of them."""
+        columns = functional.unfold(x, tuple(self.weight.shape[2:]), padding=self.padding)
+        return (self.weight.flatten(1) @ columns + self.bias[:, None]).relu_().unflatten(2, x.shape[2:])
 
 
 class _Gate(nn.Module):

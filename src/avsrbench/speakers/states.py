@@ -4,7 +4,7 @@ import numpy as np
 
 from avsrbench.records import FRAME_RATE
 from avsrbench.speakers import ACTIVE, ORAL_MOTION, SILENCE, Thresholds
-from avsrbench.speakers.lips import BARELY, CLEARLY, moving
+from avsrbench.speakers.lips import moving
 from avsrbench.speakers.scene import Track
 from avsrbench.speakers.series import bridged, runs, smoothed, widened, without_brief
 from avsrbench.speakers.sync import measure_sync
@@ -14,7 +14,6 @@ _PAUSE = 8  # frames; a longer one ends a segment
 _LONGEST_HIDDEN = FRAME_RATE
 _SHORTEST_SPEECH = 5
 _SNAP = 8  # frames by which a boundary may move outwards, to where the voice starts or stops
-_SURROUNDINGS = 5 * FRAME_RATE
 _VOICE_RANGE = 30  # decibels below a phrase's loud frames
 _ABOVE_NOISE = 0.3  # of the way from the quiet frames around to the loud ones
 _RIVAL_MARGIN = 0.1  # by which another face must be better in step to take the voice
@@ -28,15 +27,15 @@ Masks = dict[Track, np.ndarray]
 def decide_states(tracks: list[Track], sound: Sound | None, thresholds: Thresholds) -> None:
     speech = active = {track: np.zeros(len(track.boxes), bool) for track in tracks}
     if sound:
-        speech = {track: _apparent_speech(track, sound.loudness, thresholds.score) for track in tracks}
+        speech = {track: _apparent_speech(track, sound, thresholds.score) for track in tracks}
         leniency = measure_sync(speech, sound.openness)
         active = speech if thresholds.sync <= -1 else _in_step(speech, leniency, thresholds.sync)
     for track, speaking in active.items():
-        motion = moving(track.lips, CLEARLY) & ~speaking
+        motion = moving(track.lips, clearly=True) & ~speaking
         beside_speech = widened(speaking, _LIPS_AROUND_SPEECH)
         for first, stop in runs(motion):
             motion[first:stop] = not beside_speech[first:stop].all()
-        motion |= without_brief(speech[track] & ~speaking & moving(track.lips, BARELY), _SHORTEST_SPEECH)
+        motion |= without_brief(speech[track] & ~speaking & moving(track.lips), _SHORTEST_SPEECH)
         track.states[:] = np.select([speaking, motion], [ACTIVE, ORAL_MOTION], SILENCE)
 
 
@@ -61,19 +60,19 @@ def _in_step(speech: Masks, leniency: Masks, least_sync: float) -> Masks:
     return active
 
 
-def _apparent_speech(track: Track, loudness: np.ndarray, least_score: float) -> np.ndarray:
+def _apparent_speech(track: Track, sound: Sound, least_score: float) -> np.ndarray:
     """Where LR-ASD finds speech, with the boundaries of the voice."""
     found = bridged(smoothed(track.scores, 1.5) >= least_score, _PAUSE)
-    hidden = np.isnan(track.lips)
+    hidden, loudness = np.isnan(track.lips), sound.loudness[track.first : track.stop]
     for first, stop in runs(bridged(found, _LONGEST_HIDDEN) & ~found):
         found[first:stop] = hidden[first:stop].mean() >= 0.4
     speech = np.zeros_like(found)
     for first, stop in runs(found):
         start, end = max(0, first - _SNAP), min(len(found), stop + _SNAP)
-        near = loudness[max(0, track.first + first - _SURROUNDINGS) : track.first + stop + _SURROUNDINGS]
-        quiet, loud = np.percentile(near, 5), np.percentile(loudness[track.first + first : track.first + stop], 90)
+        quiet = sound.quiet_level(track.first + first, track.first + stop)
+        loud = np.percentile(loudness[first:stop], 90)
         level = max(loud - _VOICE_RANGE, quiet + _ABOVE_NOISE * (loud - quiet))
-        voiced = without_brief(loudness[track.first + start : track.first + end] > level, 2)
+        voiced = without_brief(loudness[start:end] > level, 2)
         for onset, offset in runs(bridged(voiced, _PAUSE // 2)):
             onset, offset = start + onset, start + offset
             if onset < stop and offset > first:

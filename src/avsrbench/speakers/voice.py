@@ -5,11 +5,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from avsrbench.media.spool import Spool
-from avsrbench.records import SAMPLE_RATE, SAMPLES_PER_FRAME
+from avsrbench.records import FRAME_RATE, SAMPLE_RATE, SAMPLES_PER_FRAME
 
 INAUDIBLE = 10  # decibels above one step of int16
 _WINDOW = 1024
 _FRAMES_AT_ONCE = 500
+_SURROUNDINGS = 5 * FRAME_RATE
 _BAND_EDGES = np.array([80, 400, 800, 1400, 2200, 3200, 5000, 8000]) * _WINDOW // SAMPLE_RATE
 # Vowels, which open the mouth, fill the middle bands. Hissing sounds, which close it, fill the top one.
 _OPENNESS = np.array([0.7, 1, 1, 0.4, 1, 0.7, -0.7])
@@ -35,6 +36,10 @@ class Sound:
             self.loudness[first : first + count] = 10 * np.log10((own**2).mean(axis=1) + 1)
         nearby = cv2.dilate(bands, np.ones((101, 1), np.uint8))
         self.openness[:] = np.log(bands + _RANGE * nearby + 1) @ _OPENNESS
+
+    def quiet_level(self, first: int, stop: int) -> float:
+        """The loudness of the pauses in and around these frames."""
+        return float(np.percentile(self.loudness[max(0, first - _SURROUNDINGS) : stop + _SURROUNDINGS], 5))
 
     def under(self, first: int, frames: int, before: int = 0, after: int = 0) -> np.ndarray:
         """The samples of these frames and a few more. Silence stands in where the sound has none."""

@@ -13,7 +13,7 @@ from avsrbench.faces.mediapipe import Mesh
 from avsrbench.media.picture import Picture, Similarity
 from avsrbench.records import FRAME_RATE
 from avsrbench.speakers import Framing
-from avsrbench.speakers.lips import BARELY, LipMeter, moving
+from avsrbench.speakers.lips import LipMeter, moving
 from avsrbench.speakers.lr_asd import FACE_SIZE, REACH, LrAsd
 from avsrbench.speakers.mfcc import OVERHANG, mfcc
 from avsrbench.speakers.scene import InView, Track
@@ -23,6 +23,7 @@ from avsrbench.speakers.voice import INAUDIBLE, Sound
 _STRETCH = 12 * FRAME_RATE  # frames of a face that are scored together
 _CONTEXTS = range(FRAME_RATE, 7 * FRAME_RATE, FRAME_RATE)  # the authors average over pieces of 1 to 6 seconds
 _MEDIAN_FRAMES = 13
+_ABOVE_QUIET = 3  # decibels
 
 
 class Stretch(NamedTuple):
@@ -111,10 +112,11 @@ def watch(pictures: Iterable[Picture], tracks: list[Track], sound: Sound | None,
 
 
 def _worth_scoring(stretch: Stretch, track: Track, sound: Sound) -> Iterator[Stretch]:
-    """Nobody speaks with lips that are seen to be still, or without a sound."""
+    """Nobody speaks with lips that are seen to be still, or while there is only a steady noise."""
     rows = slice(stretch.first, stretch.first + len(stretch.faces))
     lips, loudness = track.lips[rows], sound.loudness[track.first : track.stop][rows]
-    possible = (moving(lips, BARELY) | np.isnan(lips) & track.seen[rows]) & (loudness > INAUDIBLE)
+    quiet = sound.quiet_level(track.first + rows.start, track.first + rows.stop)
+    possible = (moving(lips) | np.isnan(lips) & track.seen[rows]) & (loudness > max(INAUDIBLE, quiet + _ABOVE_QUIET))
     for first, stop in runs(widened(possible, REACH)):
         wanted = range(max(stretch.first + first, stretch.wanted.start), min(stretch.first + stop, stretch.wanted.stop))
         if wanted:
