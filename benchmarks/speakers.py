@@ -67,7 +67,8 @@ minutes, started = float(sys.argv[1]), time.perf_counter()
 subprocess.run(sys.argv[2:], check=True)
 wall, used = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
 cpu = used.ru_utime + used.ru_stime
-print(f"{minutes:g} min: {wall / 60 / minutes:.2f} s and {cpu / 60 / minutes:.2f} CPU s a second, {used.ru_maxrss >> 10} MB")
+seconds = 60 * minutes
+print(f"{minutes:g} min: {wall / seconds:.2f} s and {cpu / seconds:.2f} CPU s a second, {used.ru_maxrss >> 10} MB")
 """
 
 

@@ -26,6 +26,14 @@ def syllables(frames, seed):
     return np.interp(np.arange(frames), knots, np.arange(frames) % 2)
 
 
+def made_up_voice(frames, spans):
+    """Noise that swells with the syllables of seed 0, in these ranges of frames."""
+    heard = (0.1 + syllables(frames, 0)) * np.isin(range(frames), [frame for span in spans for frame in span])
+    level = np.interp(np.arange(frames * SAMPLES_PER_FRAME) / SAMPLES_PER_FRAME, range(frames), heard)
+    noise = np.convolve(np.random.default_rng(0).normal(size=len(level)), np.ones(4) / 2, "same")
+    return noise * (3000 * level + 10)
+
+
 def film_meeting(path, people, frames, sound=True, size=(400, 200), wall=lambda frame: "room"):
     voice, other_words = syllables(frames, 0), syllables(frames, 1)
 
@@ -38,10 +46,7 @@ def film_meeting(path, people, frames, sound=True, size=(400, 200), wall=lambda 
                 paint_face(image, Looks.of(person.name), (x, person.y), person.height, 0, 0, Mouth(0.8 * opening))
         return image
 
-    heard = [(0.1 + voice[frame]) * any(frame in person.speaks for person in people) for frame in range(frames)]
-    level = np.interp(np.arange(frames * SAMPLES_PER_FRAME) / SAMPLES_PER_FRAME, range(frames), heard)
-    noise = np.convolve(np.random.default_rng(0).normal(size=len(level)), np.ones(4) / 2, "same")
     with tempfile.TemporaryDirectory() as folder:
-        write_wav(wav := Path(folder, "sound.wav"), [noise * (3000 * level + 10)])
+        write_wav(wav := Path(folder, "sound.wav"), [made_up_voice(frames, [person.speaks for person in people])])
         write_video(path, map(picture, range(frames)), wav if sound else None, preset="ultrafast")
     return path

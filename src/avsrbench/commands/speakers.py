@@ -124,15 +124,12 @@ def _weights(source: str) -> Path:
 def _scene(options: argparse.Namespace, weights: Path) -> "Scene":
     import torch
 
-    from avsrbench.recognizers.devices import choose_device
     from avsrbench.speakers.finder import SpeakerFinder
 
     thresholds, threads = Thresholds(options.min_score, options.min_sync), torch.get_num_threads()
     torch.set_num_threads(max(1, threads - 1))  # one core follows the lips meanwhile
     try:
-        with closing(
-            SpeakerFinder(weights, chosen_pipeline(options), choose_device(options.device), thresholds)
-        ) as finder:
+        with closing(SpeakerFinder(weights, chosen_pipeline(options), options.device, thresholds)) as finder:
             return finder.scene(Utterance(options.video.stem, "", "", options.video))
     finally:
         torch.set_num_threads(threads)

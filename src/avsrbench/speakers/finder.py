@@ -14,11 +14,12 @@ import numpy as np
 import torch
 
 from avsrbench.crops.recordings import Recordings
+from avsrbench.errors import UnreadableError
 from avsrbench.faces.detection import FaceDetector
 from avsrbench.faces.mediapipe import Mesh
 from avsrbench.faces.pipelines import FacePipeline
-from avsrbench.media.container import UnreadableError
 from avsrbench.media.picture import Picture
+from avsrbench.networks.devices import choose_device
 from avsrbench.progress import progress
 from avsrbench.records import FRAME_RATE, Utterance
 from avsrbench.speakers import ACTIVE, ORAL_MOTION, Framing, Thresholds
@@ -46,7 +47,7 @@ class SpeakerFinder:
         thresholds: Thresholds = Thresholds(),  # noqa: B008 (a tuple)
     ) -> None:
         cv2.setNumThreads(1)  # the patches are too small to share out
-        self._network = load_lr_asd(weights, device or ("cuda" if torch.cuda.is_available() else "cpu"))
+        self._network = load_lr_asd(weights, choose_device(device))
         self._faces, self._thresholds = faces or FacePipeline(), thresholds
         self._recordings = Recordings()
 

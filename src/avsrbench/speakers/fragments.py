@@ -107,21 +107,18 @@ def _joined(fragments: list[Fragment]) -> list[Group]:
     """The likeliest pairs first, unless the face would then be in two places at once."""
     group_of = {fragment: [fragment] for fragment in fragments}
     for _, one, other in sorted(_pairs(fragments), key=lambda pair: pair[0]):
-        if group_of[one] is not group_of[other]:
-            both = sorted(group_of[one] + group_of[other], key=lambda fragment: fragment.first)
-            if not _clash(both):
-                group_of |= dict.fromkeys(both, both)
+        ours, theirs = group_of[one], group_of[other]
+        if ours is not theirs and not any(_at_once(mine, yours) for mine in ours for yours in theirs):
+            both = sorted(ours + theirs, key=lambda fragment: fragment.first)
+            group_of |= dict.fromkeys(both, both)
     return [group for fragment, group in group_of.items() if group[0] is fragment]
 
 
-def _clash(group: Group) -> bool:
-    unfinished: Group = []
-    for fragment in group:
-        unfinished = [earlier for earlier in unfinished if earlier.last >= fragment.first]
-        if any(np.isin(fragment.rows()[:, 0], earlier.rows()[:, 0]).any() for earlier in unfinished):
-            return True
-        unfinished.append(fragment)
-    return False
+def _at_once(one: Fragment, other: Fragment) -> bool:
+    if one.last < other.first or other.last < one.first:
+        return False
+    shorter, longer = sorted((one, other), key=len)
+    return any(longer.last_before(frame) == frame for frame in shorter.rows()[:, 0].astype(int).tolist())
 
 
 def _pairs(fragments: list[Fragment]) -> Iterator[tuple[float, Fragment, Fragment]]:
