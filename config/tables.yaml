@@ -89,7 +89,7 @@ matched_pairs:
   list: {matched_with: Lipspeaker clip}
   stub: [Group, Clip]
   rows:
-    - {label: Matched volunteers, where: *matched}
+    - {label: Matched volunteers, where: {matched_with: {present: true}}}
     - {label: Unmatched lipspeakers, where: {group: lipspeaker, matched: false}}
   columns: [{label: Clips}]
 

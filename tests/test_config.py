@@ -83,7 +83,10 @@ def test_the_paper_trains_nothing_and_gains_lipsflow_with_a_checkpoint():
         ("conditions: {late: {video: frozen, seconds: 1}}", "`seconds` belongs to `video: delayed`"),
         ("tables: {t: {rows: [{eech: model}], columns: [{}]}}", "Did you mean 'each'"),
         (f"models:\n  m: {WHISPER}\n  m: {WHISPER}", "line 4 is not valid YAML: 'm' is there twice"),
-        ("models:\n\tm: 1", "line 3 is not valid YAML"),
+        ("models:\n\tm: 1", "line 3 is not valid YAML.*a tab or a no-break space"),
+        ("imports: [{model: m, modality: vo, corpus: lsr2, hypotheses: h}]", "Did you mean 'lrs2'"),
+        ("imports: [{model: m, modality: vo, corpus: TCD-TIMIT, hypotheses: h}]", "Did you mean 'tcd_timit'"),
+        ("results_of: 2024-13-01", "is not valid YAML: month must be"),
         ("imports: [&a {model: m, modality: vo, corpus: c, hypotheses: h}, *a]", "has vo results on c already"),
     ],
 )
@@ -91,6 +94,12 @@ def test_a_mistake_is_named(tmp_path, text, message):
     (tmp_path / "config.yaml").write_text(f"results: r\n{text}")
     with pytest.raises(UserError, match=message):
         load_config(tmp_path / "config.yaml")
+
+
+@pytest.mark.parametrize("corpus", ["lrs2", "lrw", "grid2", "lrs3_val", "wildvsr"])
+def test_an_import_may_bring_a_corpus_of_its_own(corpus):
+    entry = {"model": "m", "modality": "vo", "corpus": corpus, "hypotheses": "h"}
+    assert [run.corpus for run in parse_config({"results": "r", "imports": [entry]}).imports] == [corpus]
 
 
 def test_results_is_required():

@@ -4,6 +4,7 @@ from avsrbench.errors import UnreadableError
 
 FRAME_WIDTH, FRAME_HEIGHT = 8192, 4320  # or as many pixels in another shape
 CLIP_SECONDS = 600  # of what a recogniser reads at once: attention grows with the square of it
+LIPSFLOW_SECONDS = 60  # at the paper's size, where a second of events takes 125 MB
 RECORDING_SECONDS = 6 * 3600  # of a file that is streamed, or cut into clips
 LANDMARK_FRAMES = 1_000_000
 LANDMARK_BYTES = 1_200_000_000  # that many frames in double precision, with a pickle's overhead

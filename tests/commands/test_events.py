@@ -67,7 +67,7 @@ def test_a_still_video_gives_an_empty_stream(tmp_path, capsys):
     [
         ((0.2,), [], "shows no face"),
         ((0.04,), ["--cropped"], "has one frame"),
-        ((4000, 0.01), [], "at most 3600 s"),
+        ((4000, 0.01), [], "the limit is 3,600 s"),
         (None, [], "in.mp4 cannot be read"),
         ((0.2,), ["--rife", "in.mp4"], "not a checkpoint"),
         ((0.2,), ["--checkpoint", "absent.pt"], "absent.pt"),

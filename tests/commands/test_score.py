@@ -91,7 +91,7 @@ def test_av_hubert_json(score):
         ("", "", "holds no hypotheses"),
         ("a\n", "?\n", "hold no word"),
         ("é\n".encode("utf-16"), "a\n", "not UTF-8"),
-        ("a " * 20_000, "a\n", "over 10,000 words"),
+        pytest.param("a " * 60_000, "a\n", "the limit is 100,000 characters", id="too long"),
     ],
     ids=lambda value: str(value)[:20],
 )

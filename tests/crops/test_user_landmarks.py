@@ -5,8 +5,8 @@ import cv2
 import numpy as np
 import pytest
 
+from avsrbench.errors import UnreadableError
 from avsrbench.faces.landmarks import MEAN_FACE_STABLE, STABLE_POINTS, as_pairs
-from avsrbench.media.container import UnreadableError
 from tests.support.shaking import rgb_frames
 from tests.support.videos import crop, film
 

@@ -42,6 +42,14 @@ def test_an_interruption_loses_one_batch_and_each_run_is_recorded(tmp_path):
     assert decode(tmp_path, None) == runs  # not even loaded
 
 
+def test_a_clip_past_the_models_own_limit_is_excluded_and_the_rest_are_decoded(tmp_path):
+    model = Echo()
+    model.longest_seconds = 2
+    decoder = Decoder(lambda: model, Journal(tmp_path / "journal", "model"))
+    _, found = decoder(["3", "1"], lambda id: Clip(audio=np.ones(16_000 * int(id), np.int16)))
+    assert "lasts 3 s; the limit is 2 s" in found["3"]["excluded"] and found["1"]["text"] == "1"
+
+
 def test_another_model_starts_afresh(tmp_path):
     decode(tmp_path, Echo())
     decode(tmp_path, model := Echo(), fingerprint="other beam")

@@ -4,11 +4,11 @@ import pytest
 
 from avsrbench.crops.cropper import Cropper
 from avsrbench.demo.faces import draw_face
+from avsrbench.errors import UnreadableError
 from avsrbench.events import LIPS_VERSION, Settings, lip_crop
 from avsrbench.events.lip_crop import LipCropper
 from avsrbench.events.lips import lips_of_mouth_crops
 from avsrbench.events.simulation import simulate
-from avsrbench.media.container import UnreadableError
 from avsrbench.media.write import write_video
 from avsrbench.records import Utterance
 from tests.support.shaking import rgb_frames, shake

@@ -13,7 +13,8 @@ from avsrbench.config import parse_config
 from avsrbench.decoding.hypotheses import write_hypotheses
 from avsrbench.errors import UserError
 from avsrbench.manifests import write_manifest
-from avsrbench.reporting.selection import Selection
+from avsrbench.reporting.selection import Selection, Sheets
+from avsrbench.reporting.tables import fill
 from avsrbench.scoring.score import score_decoded
 from avsrbench.scoring.sheets import Sheet
 from avsrbench.workflow.__main__ import run_job
@@ -23,6 +24,7 @@ MODALITIES = ("vo", "ao", "av")
 MODELS = {"auto_avsr": "A", "other": "=B <script>&%_|#{x}\\ 日本"}
 TIMIT = [
     {"group": group, "angle": angle, "matched": matched}
+    | ({"matched_with": "u0"} if matched and group == "volunteer" else {})
     for (group, matched), angle in product([("lipspeaker", True), ("volunteer", True), ("volunteer", False)], (0, 30))
 ]
 ATTRIBUTES = {
@@ -172,6 +174,12 @@ def test_articulation(world):
     values["Δ (LS\N{MINUS SIGN}MV)"] = values["LS"] - values["MV"]
     world.check("articulation", {("A / VO", label): value for label, value in values.items()})
     assert len(world.cells("matched_pairs")) == 20
+
+
+def test_a_misspelt_field_of_a_list_is_named(world):
+    layout = world.plan.layout("table", "matched_pairs") | {"list": {"speeker": "Who"}}
+    with pytest.raises(UserError, match=r"unknown field 'speeker'. Did you mean 'speaker'"):
+        fill(layout, Sheets(world.plan.paths.results))
 
 
 def test_exactly_two_seconds_is_easy(world):

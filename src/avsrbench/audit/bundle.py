@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from avsrbench.archives import unzip
 from avsrbench.audit.anonymous import Anonymiser, folders_in, is_users
 from avsrbench.audit.results import BUNDLE_FORMAT, BUNDLE_INDEX, Job, Results
 from avsrbench.errors import UserError
@@ -47,9 +48,9 @@ def unpack(archive: Path, folder: Path) -> None:
         with zipfile.ZipFile(archive) as packed:
             if BUNDLE_INDEX not in packed.namelist():
                 raise UserError(f"{archive} is not a bundle: it holds no {BUNDLE_INDEX}.")
-            packed.extractall(folder)
     except zipfile.BadZipFile as error:
         raise UserError(f"{archive} is not a bundle, or is damaged: {error}.") from None
+    unzip(archive, folder)
 
 
 class _Packer:

@@ -121,8 +121,8 @@ def _check_video(path: Path) -> None:
 def _simulator(options: argparse.Namespace) -> tuple[dict[str, Any], Callable[["Spool"], Iterator[Events]]]:
     """Weights are loaded here, so that a wrong file is reported before the video is tracked."""
     from avsrbench.events.simulation import load_rife, simulate_parts
+    from avsrbench.networks.devices import choose_device
     from avsrbench.progress import progress
-    from avsrbench.recognizers.devices import choose_device
 
     settings = Settings(options.rule or "adjacent", options.threshold, options.rife)
     device = choose_device(options.device)

@@ -9,8 +9,9 @@ the profile names another. All cores are used unless --cores, --jobs or a profil
 """
 
 import argparse
+from pathlib import Path
 
-from avsrbench.config.files import PROJECT
+from avsrbench.config.files import PROJECT, read_yaml
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,5 +27,7 @@ def run(options: argparse.Namespace) -> None:
     from snakemake import cli
 
     given = cli.get_argument_parser().parse_args(options.arguments)
+    for path in given.configfile or ():
+        read_yaml(Path(path))  # Snakemake reads it before the workflow can, and with no limit
     cores = [] if given.cores or given.jobs or given.profile else ["--cores", "all"]
     cli.main([*cores, "--snakefile", str(PROJECT / "Snakefile"), *options.arguments])

@@ -65,6 +65,7 @@ def _groups(options: argparse.Namespace, recognizer: "Recognizer") -> Iterator[l
     for path in options.files:
         try:
             clip = reader.of_file(path, options.cropped)
+            recognizer.check_length(clip, path)
             clips.append(clip)
             seconds += clip.seconds
         except UserError as error:

@@ -1,5 +1,6 @@
 """A checked config, with every default filled in."""
 
+import string
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -188,6 +189,7 @@ def _imports(
     imports: dict[Run, Mapping[str, Any]] = {}
     for entry in entries:
         run, model = Run(entry["corpus"], entry["model"], entry["modality"]), models.get(entry["model"])
+        _check_spelling(run.corpus, [*corpora, *formats()])
         decoded = model and run.modality in model.variants and run.corpus in model.stated.get("corpora", corpora)
         if run in imports or decoded:
             raise UserError(
@@ -195,6 +197,20 @@ def _imports(
             )
         imports[run] = entry
     return imports
+
+
+def _check_spelling(name: str, known: Collection[str]) -> None:
+    """An import may bring a corpus of its own, but a name that is one slip from a known one is a mistake."""
+    if name in known:
+        return
+    from rapidfuzz.distance import OSA
+
+    for other in known:
+        numbered = name[-1:].isdigit() and name.rstrip(string.digits) == other.rstrip(string.digits)
+        if not numbered and OSA.distance(name.lower(), other.lower()) <= 1:
+            raise UserError(
+                f"imports: unknown corpus '{name}'. Did you mean '{other}'? Another corpus needs a less similar name."
+            )
 
 
 def _check_names(where: str, kind: str, names: Collection[str], known: Collection[str]) -> None:

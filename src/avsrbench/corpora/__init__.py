@@ -96,7 +96,8 @@ class Corpus:
         known = {item.speaker for item in everything}
         for name in (*(self.speakers or ()), *self.except_speakers):
             if name not in known:
-                raise UserError(f"{self.root}: {unknown('speaker', name, known)}")
+                advice = " Put a number in quotes, or YAML drops its leading zeros." * name.isdecimal()
+                raise UserError(f"{self.root}: {unknown('speaker', name, known)}{advice}")
         wanted = (known if self.speakers is None else set(self.speakers)) - set(self.except_speakers)
         if not (found := [item for item in listed if item.speaker in wanted]):
             raise UserError(f"No clip of {self.root} is left once the speakers are chosen.")

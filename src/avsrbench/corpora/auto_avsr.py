@@ -6,13 +6,14 @@ from pathlib import Path
 
 from avsrbench.corpora.base import NO_TRANSCRIPT, VIDEO_ABSENT, CorpusFormat
 from avsrbench.corpora.transcripts import read_transcript
+from avsrbench.corpora.walk import is_file
 from avsrbench.errors import UserError, some_of
 from avsrbench.records import Utterance
 from avsrbench.textfiles import read_text
 from avsrbench.units import read_units
 
 _LABELS = re.compile(r"(\w.*)_transcript_lengths_seg\d+s\.csv")
-_ROW = re.compile(r"(?P<dataset>[^,]+),(?P<path>.+),\d+,(?P<tokens>[\d ]*)")
+_ROW = re.compile(r"(?P<dataset>[^,]+),(?P<path>.*[^/.]),\d+,(?P<tokens>[\d ]*)")
 
 
 def label_files(root: Path, dataset: str | None = None) -> dict[Path, str]:
@@ -45,7 +46,7 @@ def _utterance(root: Path, row: re.Match[str], pieces: dict[str, str] | None, wh
     top, _, rest = row["path"].removesuffix(video.suffix).partition("/")
     if pieces is None:
         transcript = root / row["dataset"] / top.replace("_video", "_text") / f"{rest}.txt"
-        text, fault = read_transcript(transcript if transcript.is_file() else None)
+        text, fault = read_transcript(transcript if is_file(transcript) else None)
         if fault == NO_TRANSCRIPT:
             fault = "it has no text file, and `units` is not set to decode its token ids"
     else:
@@ -63,9 +64,9 @@ def _utterance(root: Path, row: re.Match[str], pieces: dict[str, str] | None, wh
         speaker=name.split("/")[-2:][0],
         text=text,
         video=video,
-        audio=audio if audio.is_file() else None,
+        audio=audio if is_file(audio) else None,
         cropped=True,
-        excluded=fault if video.is_file() else VIDEO_ABSENT,
+        excluded=fault if is_file(video) else VIDEO_ABSENT,
     )
 
 

@@ -8,7 +8,7 @@ from unicodedata import normalize
 from avsrbench.corpora.base import NO_TRANSCRIPT, VIDEO_ABSENT, CorpusFormat
 from avsrbench.corpora.sheet import find_sheet, read_sheet
 from avsrbench.corpora.transcripts import read_transcript
-from avsrbench.corpora.walk import AUDIO_SUFFIXES, VIDEO_SUFFIXES, walk
+from avsrbench.corpora.walk import AUDIO_SUFFIXES, VIDEO_SUFFIXES, is_file, walk
 from avsrbench.errors import UserError, some_of
 from avsrbench.records import Utterance
 
@@ -51,7 +51,7 @@ def _listed(root: Path, table: Path, videos: dict[str, Path], sounds: dict[str, 
             raise UserError(f"{row.where}: the row names no id and no video.")
         stem, _, suffix = written.rpartition(".")
         name = stem if suffix.lower() in VIDEO_SUFFIXES else written
-        video = root / written if (root / written).is_file() else videos.get(name)
+        video = root / written if is_file(root / written) else videos.get(name)
         unlisted.pop(name, None)
         span, id_ = row.span(), row.id(name, places)
         audio = root / row.cells["audio"].replace("\\", "/") if "audio" in row.cells else sounds.get(name)
@@ -77,7 +77,7 @@ def _listed(root: Path, table: Path, videos: dict[str, Path], sounds: dict[str, 
 def _fault(text: str, video: Path | None, audio: Path | None) -> str | None:
     if video is None:
         return VIDEO_ABSENT
-    if audio is not None and not audio.is_file():
+    if audio is not None and not is_file(audio):
         return "its audio file is absent"
     return None if text else NO_TRANSCRIPT
 

@@ -27,7 +27,10 @@ def listed_names(ids: Path | Sequence[str], known: Sequence[str], root: Path) ->
         elif not (_is_blank(line) or (not found and _HEADER.fullmatch(_first_cell(line)))):
             missing[line] = None
     if missing:
-        raise UserError(f"{where} lists ids that are not in {root}: {some_of(missing)}. Ids look like {known[0]}.")
+        raise UserError(
+            f"{where} lists ids that are not in {root}: {some_of(missing)}. "
+            f"Ids look like {known[0]}, and stand first on their lines."
+        )
     if not found:
         raise UserError(f"{where} lists no ids.")
     return list(found)

@@ -19,6 +19,7 @@ _CONSENT = {"S05", "S06", "S11", "S15", "S16", "S19", "S23", "S29"}
 _MEETING = re.compile(r"S\d+")
 _RECORDING = re.compile(r"(?P<meeting>S\d+)_(?P<person>[PT]\d+)(?:_.*?)??(?P<everyone>_ALL)?")
 _PERSON = re.compile(r"(?<![A-Z])[PT]\d+")
+_MILLISECONDS = re.compile(r"\d{1,12}")
 _TRANSCRIPTS = re.compile(r"transcriptions.txt")
 # ELAN's columns: tier, participant, then start, end and duration (each as clock, seconds and ms), then the text.
 _START, _END, _TEXT = 4, 7, 11
@@ -40,7 +41,7 @@ def read_turns(path: Path) -> Iterator[Turn]:
         # Pseudonyms are sometimes misspelt, so only the id counts.
         person = _PERSON.search(" ".join(reversed(fields[:2])).upper())
         times = [fields[column].removesuffix(".0") for column in (_START, _END) if len(fields) >= _TEXT]
-        if person is None or not times or not all(time.isdecimal() for time in times):
+        if person is None or not times or not all(_MILLISECONDS.fullmatch(time) for time in times):
             raise UserError(
                 f"{path}, line {number}: expected ELAN's 12 tab-separated fields, with an id such as P001 in the "
                 "second, and whole milliseconds in the fifth and eighth."

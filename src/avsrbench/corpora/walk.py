@@ -92,3 +92,8 @@ def _entries(path: Path) -> tuple[dict[str, dict[str, str]], list[os.DirEntry[st
 def _identity(path: Path) -> tuple[int, int]:
     status = path.stat()
     return status.st_dev, status.st_ino
+
+
+def is_file(path: Path) -> bool:
+    """For a path out of a table. `Path.is_file` raises if it is too long, as a sentence in the wrong column is."""
+    return os.path.isfile(path)  # noqa: PTH113

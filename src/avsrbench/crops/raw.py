@@ -11,7 +11,7 @@ from avsrbench.crops.cropper import Crop
 from avsrbench.crops.sharding import raw_files, relative
 from avsrbench.crops.shards import ARRAYS, Entry
 from avsrbench.crops.writer import Made, ShardWriter
-from avsrbench.media.container import UnreadableError
+from avsrbench.errors import UnreadableError
 from avsrbench.provenance import sha256
 from avsrbench.records import Utterance
 

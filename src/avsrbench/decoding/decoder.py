@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from avsrbench.decoding.hypotheses import as_row
+from avsrbench.errors import UnreadableError
 from avsrbench.journal import Journal
 from avsrbench.progress import progress
 from avsrbench.provenance import environment
@@ -37,22 +38,26 @@ class Decoder:
     def __call__(
         self, ids: Sequence[str], read: Callable[[str], Clip]
     ) -> tuple[list[dict[str, Any]], dict[str, dict[str, Any]]]:
-        """The runs that did the work, and each id's hypothesis. Give the ids longest first."""
+        """The runs that did the work, and each id's hypothesis or why it is `excluded`. Give the ids longest first."""
         digests: dict[str, str] = {}
+        refused: dict[str, dict[str, Any]] = {}
         batch: dict[str, Clip] = {}
         for id, digest, clip in progress(_read_ahead(ids, read), len(ids), "Clips decoded"):
-            digests[id] = digest
             if digest not in self._known and digest not in batch:
+                if reason := self._too_long(clip):
+                    refused[id] = {"excluded": reason}
+                    continue
                 longest = next(iter(batch.values()), clip)
                 if batch and round(longest.seconds * FRAME_RATE) * (len(batch) + 1) > self._recognizer.batch_frames:
                     self._decode(batch)
                     batch = {}
                 batch[digest] = clip
+            digests[id] = digest
         if batch:
             self._decode(batch)
         used = sorted({self._known[digest]["run"] for digest in digests.values()})
         found = {id: self._known[digest] for id, digest in digests.items()}
-        return [self._runs[run] for run in used], {
+        return [self._runs[run] for run in used], refused | {
             id: row | {"run": used.index(row["run"])} for id, row in found.items()
         }
 
@@ -62,6 +67,14 @@ class Decoder:
         log.info("Decoding on %s", recognizer.device_name)
         self._record({"run": describe_run(recognizer)})
         return recognizer
+
+    def _too_long(self, clip: Clip) -> str | None:
+        recognizer = self._recognizer  # a fault in loading it is no fault of the clip
+        try:
+            recognizer.check_length(clip, "for this model, it")
+        except UnreadableError as error:
+            return str(error)
+        return None
 
     def _decode(self, batch: dict[str, Clip]) -> None:
         recognizer, clips = self._recognizer, list(batch.values())

@@ -15,11 +15,10 @@ from avsrbench.crops.raw import in_reading_order
 from avsrbench.crops.sharding import relative
 from avsrbench.crops.shards import ARRAYS, EVENT_ARRAYS, Arrays, Entry, Shards
 from avsrbench.crops.writer import Made, ShardWriter, create_unbuffered
-from avsrbench.errors import UserError
+from avsrbench.errors import UnreadableError, UserError
 from avsrbench.events.files import read_event_file, write_events
 from avsrbench.events.flow import FLOW_SHAPE, optical_flow
 from avsrbench.events.lip_crop import LipCropper
-from avsrbench.media.container import UnreadableError
 from avsrbench.media.spool import Spool
 from avsrbench.provenance import sha256
 from avsrbench.records import LIP_HEIGHT, LIP_WIDTH, Clip, Events, Utterance

@@ -13,6 +13,7 @@ from avsrbench.faces.landmarks import as_complex
 from avsrbench.faces.retinaface_network import ANCHOR_SIZES, STRIDES, Network
 from avsrbench.media.picture import Picture, Similarity
 from avsrbench.networks.checkpoints import load_network, read_checkpoint, renamed, weights_in, wrong_kind
+from avsrbench.networks.devices import choose_device
 
 _LEAST_SCORE = 0.8  # Auto-AVSR's
 _SAME_FACE_OVERLAP = 0.4
@@ -30,7 +31,7 @@ def whole_rgb(picture: Picture) -> np.ndarray:
 
 class RetinaFace:
     def __init__(self, path: Path, least_score: float | None = None) -> None:
-        self.device = "cuda" if torch.cuda.is_available() else "cpu"
+        self.device = choose_device(None)
         self._least_score = _LEAST_SCORE if least_score is None else least_score
         weights = renamed(weights_in(read_checkpoint(path)), [(r"^module\.", "")])
         if "ssh1.conv3X3.0.weight" not in weights:

@@ -14,8 +14,8 @@ def passes(value: Any, wanted: Any) -> bool:
         return value is wanted
     if isinstance(wanted, bool):  # YAML reads yes and no as truth values, and a spreadsheet's stay text
         return str(value).lower() in (("true", "yes") if wanted else ("false", "no"))
-    if isinstance(wanted, str) and isinstance(value, str):
-        return value == wanted
+    if isinstance(wanted, str) and isinstance(value, str | float):  # in quotes, 1.10 is not 1.1
+        return str(value) == wanted
     if isinstance(wanted, Mapping):
         number = _number(value)
         return number >= wanted.get("from", -inf) and wanted.get("above", -inf) < number < wanted.get("below", inf)

@@ -1,13 +1,13 @@
 """The utterances behind a cell: rows of score sheets or manifests that pass its filters."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from avsrbench.errors import some_of
+from avsrbench.errors import UserError, some_of, unknown
 from avsrbench.manifests import read_manifest
 from avsrbench.reporting.catalog import NotAvailableError
 from avsrbench.reporting.filters import passes
@@ -46,6 +46,11 @@ class Selection:
 
     def with_excluded(self, column: str) -> np.ndarray:
         return np.concatenate([sheet[column][mask] for sheet, mask in self._with(self.expected)])
+
+    def check_fields(self, names: Iterable[str]) -> None:
+        known = {name for sheet in self.sheets for name in (*sheet.columns, *sheet.attributes, *sheet.lacks)}
+        if (self.utterances or self.excluded) and (stray := [name for name in names if name not in known]):
+            raise UserError(f"A table's `list` has an {unknown('field', stray[0], known)}")
 
     def total(self, *columns: str) -> int:
         return sum(int(self[column].sum()) for column in columns)

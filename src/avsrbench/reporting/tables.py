@@ -79,6 +79,7 @@ def _utterance_rows(
         if "examples" in layout:
             return _examples(specs, sheets, **layout["examples"])
         rows = select(specs[0], sheets)
+        rows.check_fields(layout["list"])
         fields = [rows.with_excluded(name).tolist() for name in ("id", *layout["list"])]
         origin = origin_of(specs[0])
         return [([id], [Cell(_text(value), origin) for value in values]) for id, *values in zip(*fields, strict=True)]

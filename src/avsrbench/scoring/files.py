@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from avsrbench import limits
 from avsrbench.errors import UserError, some_of
 from avsrbench.textfiles import read_text
 
@@ -16,7 +17,6 @@ Layout = Literal["auto", "lines", "ids"]
 # Holds a slash, an underscore, or both a letter and a digit; or is a number of three digits or more.
 _LOOKS_LIKE_ID = re.compile(r".*[/_].*|(?=.*\d)(?=.*[^\W\d]).{2,}|\d{3,}")
 _TRN = re.compile(r"(.*)\(([^\s()]*[\d_/-][^\s()]*)\)")  # sclite's form: the text, then the id in brackets
-MAX_WORDS = 10_000
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,9 @@ class Transcripts:
 def read_transcripts(hypotheses: Path, references: Path | None = None, layout: Layout = "auto") -> Transcripts:
     found = _read(hypotheses, references, layout)
     for path, texts in ((hypotheses, found.hypotheses), (references or hypotheses, found.references or {})):
-        if long := [id for id, text in texts.items() if len(text) > MAX_WORDS and len(text.split()) > MAX_WORDS]:
-            raise UserError(f"{path}: {some_of(long)} has over {MAX_WORDS:,} words. Give one utterance on each line.")
+        if texts:
+            longest = max(texts, key=lambda id: len(texts[id]))
+            limits.check_text(f"{path}: {longest[:80]}", texts[longest])
     if not found.hypotheses:
         raise UserError(f"{hypotheses} holds no hypotheses.")
     return found

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from avsrbench import limits
 from avsrbench.decoding.hypotheses import read_hypotheses
 from avsrbench.errors import UserError
 from avsrbench.scoring.counts import count_errors
@@ -26,6 +27,8 @@ def score_decoded(manifest: Rows, paths: Sequence[Path], spell_digits: bool) -> 
     hypotheses: dict[str, Mapping[str, Any]] = {}
     for path in paths:
         own_runs, rows = read_hypotheses(path)
+        for row in rows:
+            limits.check_text(f"{path}: the hypothesis for {row['id']}", row.get("text", ""))
         runs += own_runs
         hypotheses |= {row["id"]: row for row in rows}
     check_same_ids(paths[0].parent, hypotheses, _scored_ids(manifest), allowed=hypotheses)

@@ -15,6 +15,7 @@ class TalkerCropper(Cropper):
         self._finder = SpeakerFinder(weights, faces)
 
     def __call__(self, utterance: Utterance) -> Crop:
+        self._recordings.open(utterance)  # one that is too long is refused before its faces are watched
         guided, found = self._finder.talker(utterance)
         crop = super().__call__(guided)
         return replace(crop, quality=crop.quality | found)

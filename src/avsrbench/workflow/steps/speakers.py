@@ -65,7 +65,7 @@ class Detect(Step):
         draft.when_published = progress_file.unlink
 
     def _row(self, track: LabelledTrack, finder: Any) -> dict[str, Any]:
-        from avsrbench.media.container import UnreadableError
+        from avsrbench.errors import UnreadableError
 
         scores, excluded = [], None if track.video else VIDEO_ABSENT
         try:
