@@ -33,6 +33,15 @@ class Detection:
         return abs(self.centre - other.centre) < (self.size + other.size) / 2
 
 
+def distinct(faces: list[Detection], apart: float = 0.5) -> list[Detection]:
+    """Of detections within `apart` face sizes of each other, the surest."""
+    kept: list[Detection] = []
+    for face in sorted(faces, key=lambda face: -face.score):
+        if all(abs(face.centre - other.centre) > apart * max(face.size, other.size) for other in kept):
+            kept.append(face)
+    return kept
+
+
 class FaceDetector(Protocol):
     def overview(self, picture: "Picture") -> list[Detection]:
         """One cheap look at the whole picture, which misses small faces."""

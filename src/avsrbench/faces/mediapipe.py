@@ -11,7 +11,7 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
 from avsrbench.faces import models
-from avsrbench.faces.detection import NEARBY, Detection
+from avsrbench.faces.detection import NEARBY, Detection, distinct
 from avsrbench.faces.landmarks import Face, Source, as_complex
 from avsrbench.media.picture import Picture, Similarity
 
@@ -74,11 +74,7 @@ class Detector:
         while side > _FACES_ACROSS * smallest and (side := side / 2) >= SMALLEST_TILE:
             found += [face for window in tiles(picture, side) for face in self(picture, window)]
         # A tile's edge may cut a face, and the part then has a smaller box and a lower score than the whole.
-        kept: list[Detection] = []
-        for face in sorted(found, key=lambda face: -face.score):
-            if all(abs(face.centre - other.centre) > max(face.size, other.size) / 2 for other in kept):
-                kept.append(face)
-        return kept
+        return distinct(found)
 
     def __call__(self, picture: Picture, window: Similarity) -> list[Detection]:
         boxes, logits = self._network(picture.rgb(window, INPUT_SIZE))
