@@ -73,8 +73,8 @@ def pack_events(writer: ShardWriter, path: Path, facts: Mapping[str, Any]) -> No
         file.attrs["settings"] = json.dumps(facts)
         for entry in writer.entries:
             rows = entry.first_event, entry.first_event + entry.events
-            columns: dict[str, Any] = {name: spool.read(*rows) for name, spool in writer.arrays.items()}
-            events = Events(**columns | entry.extent)
+            t, x, y, p = (writer.arrays[name].read(*rows) for name in "txyp")
+            events = Events(t, x, y, p, **entry.extent)
             write_events(file.create_group(group_name(entry.id)), events, facts)
 
 
