@@ -74,3 +74,19 @@ def test_cached_steps_follow_hypotheses_as_they_branch_and_end():
         history, owners = torch.cat([history[rows], torch.randn(len(rows), 1, 8)], dim=1), owners[rows]
         whole = decoder(history, causal=True, memory=decoder.remember(encoded[owners], valid[owners]))
         assert_close(decoder.step(history[:, -1], state), whole[:, -1])
+
+
+@torch.enable_grad()
+def test_a_resnet_trained_in_parts_keeps_no_activations_and_has_each_parts_gradient():
+    torch.manual_seed(0)
+    whole, halved = (VideoResNet(silu, (4, 8), 1, 3, parts=parts) for parts in (1, 2))
+    halved.load_state_dict(whole.state_dict())
+    video, lengths, kept = torch.randn(2, 6, 16, 16, requires_grad=True), torch.tensor([6, 6]), []
+    expected = torch.cat([whole(clip[None], lengths[:1]) for clip in video])
+    with torch.autograd.graph.saved_tensors_hooks(lambda saved: kept.append(saved) or saved, lambda saved: saved):
+        found = halved(video, lengths)
+    assert sum(saved.numel() for saved in kept) < video.numel()
+    assert_close(
+        torch.autograd.grad(found.square().sum(), [video, *halved.parameters()]),
+        torch.autograd.grad(expected.square().sum(), [video, *whole.parameters()]),
+    )

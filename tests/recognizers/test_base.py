@@ -11,7 +11,7 @@ import torch
 from avsrbench import Clip, Hypothesis, Recognizer
 from avsrbench.errors import UserError
 from avsrbench.events.flow import FLOW_SHAPE
-from avsrbench.recognizers.devices import torch_dtype
+from avsrbench.networks.devices import torch_dtype
 from avsrbench.records import Events, repeats_itself
 
 

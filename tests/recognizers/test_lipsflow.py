@@ -5,12 +5,14 @@ import pytest
 import torch
 
 from avsrbench import Clip, load_recognizer
-from avsrbench.errors import UserError
+from avsrbench.errors import UnreadableError, UserError
+from avsrbench.events.flow import FLOW_SHAPE
 from avsrbench.events.simulation import events_of_counts
 from avsrbench.networks.checkpoints import read_checkpoint
 from avsrbench.recognizers import family_named
 from avsrbench.recognizers.lipsflow.learned import learned_events
-from avsrbench.recognizers.lipsflow.task import WHOLE, LipsFlowTask
+from avsrbench.recognizers.lipsflow.presets import PRESETS
+from avsrbench.recognizers.lipsflow.task import FROZEN, PRETRAINING, WHOLE, LipsFlowTask
 from avsrbench.training import train, training_settings
 from avsrbench.training.task import Batch
 from tests.support.lips import text_model, toy_example, toy_lips
@@ -84,6 +86,36 @@ def test_two_stages_overfit_a_few_clips(tmp_path, bert, augment):
     assert [best.text for best in model.transcribe(CLIPS)] == TEXTS
 
 
+@pytest.mark.parametrize(
+    ("input", "decoder"),
+    [("events", "flow"), ("rgb", "direct"), ("concat", "autoregressive"), ("cross_attention", "diffusion")],
+)
+def test_the_papers_recipe_takes_odd_batches_in_bfloat16(monkeypatch, bert, input, decoder):
+    narrow = replace(PRESETS["tiny"].sizes, factors=(2, 2, 5))
+    monkeypatch.setitem(PRESETS, "compact", replace(PRESETS["compact"], sizes=narrow))
+    task, frame = task_with(bert, preset="compact", input=input, decoder=decoder), Clip(lips=CLIPS[0].lips[:1])
+    mixed = Batch([CLIPS[2], frame, frame], ["white", "", "red " * 99], ["a", "b", ""], done=0.1)
+    for batch, stage in [(mixed, PRETRAINING), (mixed, WHOLE), (Batch([frame], [""], ["a"]), WHOLE)]:
+        with torch.autocast("cpu", torch.bfloat16):
+            loss = task.losses(batch, stage)["loss"]
+        loss.backward()
+    assert all(value.grad.isfinite().all() for value in task.network.front_end.parameters())
+    task.network.eval()
+    with torch.no_grad(), torch.autocast("cpu", torch.bfloat16):
+        assert len(task.transcribe(mixed.clips, WHOLE)) == 3
+
+
+def test_only_a_fresh_encoder_is_guided(bert, checkpoint):
+    def guided(task, stage):
+        task.network.eval()
+        early, late = (task.losses(Batch(CLIPS, TEXTS, SPEAKERS, done), stage)["ctc_loss"] for done in (0, 1))
+        return bool(early != late)
+
+    task = task_with(bert, stages=2, **WITHOUT_EXTRAS)
+    given = LipsFlowTask("vo", TEXTS, task.settings, {"embeddings": bert, "front_end": checkpoint}, "cpu")
+    assert [guided(task, PRETRAINING), guided(task, FROZEN), guided(given, FROZEN)] == [True, False, True]
+
+
 def test_a_given_front_end_is_frozen_and_needs_no_pretraining(bert, checkpoint):
     settings = training_settings("lipsflow", {"preset": "tiny", "stages": 2, "epochs": 40, **WITHOUT_EXTRAS}, "test")
     files = {"embeddings": bert, "front_end": checkpoint}
@@ -151,10 +183,11 @@ def test_its_own_events_read_like_the_lips_that_they_came_from(checkpoint):
     np.testing.assert_allclose(from_events.speaker, from_lips.speaker, atol=1e-4)
 
 
-def test_one_frame_and_no_events_are_decoded(checkpoint):
+def test_one_frame_no_events_and_a_mirrored_view_are_decoded(checkpoint):
+    mirrored = Clip(lips=CLIPS[0].lips[:, :, ::-1])
     silent = events_of_counts(torch.zeros(1, 128, 128, dtype=torch.int8))
     model = load_recognizer("lipsflow", checkpoint=checkpoint)
-    for best in model.transcribe([Clip(lips=CLIPS[0].lips[:1]), Clip(events=silent), CLIPS[0]]):
+    for best in model.transcribe([Clip(lips=CLIPS[0].lips[:1]), Clip(events=silent), mirrored]):
         assert np.linalg.norm(best.speaker) == pytest.approx(1, abs=1e-3)
 
 
@@ -168,6 +201,20 @@ def test_mistakes_are_named(tmp_path, bert):
     torch.save({"ctc.ctc_lo.weight": torch.zeros(1)}, tmp_path / "other.pth")
     with pytest.raises(UserError, match=r"an Auto-AVSR checkpoint .* not a LipsFlow model"):
         load_recognizer("lipsflow", checkpoint=tmp_path / "other.pth")
+
+
+def test_clips_that_cannot_be_read_are_refused(bert, checkpoint):
+    model, lips = load_recognizer("lipsflow", checkpoint=checkpoint), CLIPS[0].lips
+    with pytest.raises(UserError, match="flow holds values that are not finite"):
+        model.transcribe([Clip(lips=lips, flow=np.full((len(lips) - 1, *FLOW_SHAPE), np.nan))])
+    square = events_of_counts(torch.ones(1, 128, 128, dtype=torch.int8))
+    with pytest.raises(UnreadableError, match=r"lasts 10 s; the limit is 9\.38 s"):
+        model.check_length(Clip(events=replace(square, width=2048, height=2048, microseconds=10_000_000)))
+    task = task_with(bert, **WITHOUT_EXTRAS)
+    with pytest.raises(UserError, match="pictures of one size"):
+        task.losses(Batch([CLIPS[0], Clip(events=square)], TEXTS[:2], SPEAKERS[:2]), WHOLE)
+    with pytest.raises(UserError, match="no transcripts"):
+        LipsFlowTask("vo", [""], task.settings, task.files, "cpu")
 
 
 def test_golden_losses(bert):

@@ -16,6 +16,7 @@ from avsrbench.recognizers.event_baselines.voxels import voxel_grids
 from avsrbench.recognizers.snn_lip.neurons import Neurons, Synapses
 from avsrbench.records import Events
 from avsrbench.training import Example, train, training_settings
+from avsrbench.training.mixing import Mixing
 from avsrbench.training.task import Batch
 from tests.training.toy import outputs_in
 
@@ -58,8 +59,8 @@ def examples_of(make, texts):
     ]
 
 
-def task_of(family, preset, texts):
-    settings = training_settings(family, {"preset": preset}, "here")
+def task_of(family, preset, texts, **given):
+    settings = training_settings(family, {"preset": preset, **given}, "here")
     build = pkgutil.resolve_name(family_named(family).training.task)
     return build(modality="vo", texts=texts, settings=settings, files={}, device="cpu")
 
@@ -101,6 +102,17 @@ def test_gradient_reaches_every_weight_in_bfloat16_whatever_the_transcripts(fami
 
 
 @pytest.mark.parametrize("family", FAMILIES)
+def test_a_clip_that_mixup_replaces_is_scored_on_its_partners_text(monkeypatch, family):
+    clips, losses = [filmed("bin lay", 0), filmed("set bin", 1)], []
+    monkeypatch.setattr(Mixing, "draw", lambda lengths: Mixing("mixup", 1.0, torch.ones(2, lengths.max())))
+    for augment in (False, True):
+        torch.manual_seed(0)
+        task = task_of(family, "tiny", SENTENCES, augment=augment)
+        losses.append(task.losses(Batch(clips, ["bin lay", "set bin"], [""] * 2), "all")["loss"].item())
+    assert losses[1] == pytest.approx(losses[0], rel=1e-3)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
 def test_padding_reaches_neither_the_clips_nor_the_batch_norms(family):
     torch.manual_seed(0)
     network = task_of(family, "tiny", WORDS).network.double()
@@ -133,10 +145,10 @@ def test_an_event_is_shared_between_its_two_nearest_bins():
     assert [voxel_grids([events], stretched, "cpu", words=words)[1].item() for words in (True, False)] == [30, 3]
 
 
-def test_augmentation_shifts_and_mirrors_both_grids_alike():
+def test_jitter_shifts_and_mirrors_both_grids_alike():
     torch.manual_seed(0)
     events = events_at([(0, 54, 64, 1)], 80_000)
-    (slow, fast), _ = voxel_grids([events] * 200, Voxels(32, 32, 1, bins=(1, 2)), "cpu", words=True, augment=True)
+    (slow, fast), _ = voxel_grids([events] * 200, Voxels(32, 32, 1, bins=(1, 2)), "cpu", words=True, jitter=True)
     assert slow.sum(1).equal(fast.sum(1))
     _, _, rows, columns = slow.nonzero().T.tolist()
     assert (set(rows), set(columns)) == ({*range(12, 21)}, {*range(2, 11), *range(21, 30)})

@@ -124,6 +124,8 @@ def test_a_familys_own_settings_and_the_two_batch_limits():
     both = batches(clips, 50, 3, seed=0)
     assert all(len(batch) <= 3 and sum(clip.frames for clip in batch) <= 50 for batch in both)
     assert sum(map(len, both)) == 30
+    alike = [replace(clip, frames=10) for clip in clips]
+    assert [len(batch) for batch in batches(alike, 50, 3, seed=0)] == [3] * 10
 
 
 def test_clips_stay_in_memory_by_their_prepared_size():

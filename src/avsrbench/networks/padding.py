@@ -1,12 +1,28 @@
 """Batches of sequences of unequal length."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 
 def within(lengths: Tensor, total: int) -> Tensor:
     """Batch x `total`: true at the positions that are not padding."""
     return torch.arange(total, device=lengths.device) < lengths[:, None]
+
+
+def with_rows(values: Tensor, rows: int) -> Tensor:
+    """Cut, or padded with zeros, along the first dimension."""
+    if len(values) == rows:
+        return values
+    return functional.pad(values, (0, 0) * (values.ndim - 1) + (0, rows - len(values)))
+
+
+def stacked(sequences: Sequence[Tensor]) -> Tensor:
+    """As `pad_sequence`, whose backward pass would copy the whole batch once for each sequence."""
+    longest = max(map(len, sequences))
+    return torch.stack([with_rows(sequence, longest) for sequence in sequences])
 
 
 def masked_mean(values: Tensor, valid: Tensor) -> Tensor:

@@ -1,10 +1,12 @@
 """ResNet front ends, which turn mouth crops or a waveform into one vector for each video frame."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.utils.checkpoint import checkpoint
 
 from avsrbench.networks.padding import Packing, within
 from avsrbench.records import SAMPLES_PER_FRAME
@@ -66,7 +68,12 @@ class ResidualStages(nn.ModuleDict):
 
 
 class VideoResNet(nn.Module):
-    """A convolution over `span` frames, then a ResNet on each frame. The defaults are ResNet-18."""
+    """A convolution over `span` frames, then a ResNet on each frame. The defaults are ResNet-18.
+
+    With several `parts`, training holds the activations of one part of a batch at a time, and computes them again for
+    the backward pass. Batch norm then sees each part alone, and a batch needs at least that many frames. The number is
+    fixed, because processes that share their statistics must call each batch norm equally often.
+    """
 
     def __init__(
         self,
@@ -76,13 +83,18 @@ class VideoResNet(nn.Module):
         kernel: int = 7,
         span: int = 5,
         channels: int = 1,
+        parts: int = 1,
     ) -> None:
         super().__init__()
+        self.parts = parts
         self.stem = nn.Conv3d(channels, widths[0], (span, kernel, kernel), bias=False)
         self.stem_norm = nn.BatchNorm2d(widths[0])
         self.stem_activation = activation(widths[0])
         self.trunk = ResidualStages(2, widths, depth, activation)
         self.trunk.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        for norm in self.modules() if parts > 1 else ():
+            if isinstance(norm, nn.BatchNorm2d) and norm.momentum:
+                norm.momentum /= 2 * parts  # the running statistics span as many batches as with one call for each
 
     def forward(self, video: Tensor, lengths: Tensor) -> Tensor:
         """Batch x frames x (channels x) height x width, padded with zeros, to batch x frames x features."""
@@ -91,12 +103,14 @@ class VideoResNet(nn.Module):
         numbers = torch.arange(padded.shape[:2].numel(), device=video.device).view(padded.shape[:2])
         frames = Packing(within(lengths, video.shape[1]))
         neighbours = frames.pack(numbers.unfold(1, span, 1))
-        at_once = _GPU_FRAMES_AT_ONCE if video.is_cuda else _CPU_FRAMES_AT_ONCE
-        if self.training:  # batch norm must see all frames together
-            at_once = len(neighbours)
-        return frames.unpack(
-            torch.cat([self._features(padded.flatten(0, 1), part) for part in neighbours.split(at_once)])
-        )
+        features = partial(self._features, padded.flatten(0, 1))
+        if not self.training:
+            parts = neighbours.split(_GPU_FRAMES_AT_ONCE if video.is_cuda else _CPU_FRAMES_AT_ONCE)
+            return frames.unpack(torch.cat([features(part) for part in parts]))
+        if self.parts == 1:
+            return frames.unpack(features(neighbours))
+        parts = neighbours.tensor_split(self.parts)
+        return frames.unpack(torch.cat([checkpoint(features, part, use_reentrant=False) for part in parts]))
 
     def _features(self, frames: Tensor, neighbours: Tensor) -> Tensor:
         # The neighbours of a frame become its channels, stored last, where convolution and pooling are fastest.

@@ -108,8 +108,7 @@ class Transformer(nn.Module):
         return self.norm(x)
 
     def remember(self, encoded: Tensor, valid: Tensor) -> Memory:
-        attentions = (module for name, module in self.named_modules() if name.endswith(".cross_attention"))
-        return Memory([attention.keys_and_values(encoded) for attention in attentions], valid)
+        return Memory(cross_attention_memory(self, encoded), valid)
 
     def start(self, memory: Memory | None = None) -> DecodingState:
         return DecodingState(memory, KeyValueCache.for_layers(len(self.layers)))
@@ -121,6 +120,12 @@ class Transformer(nn.Module):
             x = layer(x, memory=_of_layer(state.memory, index), cache=state.caches[index])
         state.steps += 1
         return self.norm(x[:, 0])
+
+
+def cross_attention_memory(stack: nn.Module, source: Tensor) -> list[tuple[Tensor, Tensor]]:
+    """The keys and values of `source` for each layer's `cross_attention`."""
+    attentions = (module for name, module in stack.named_modules() if name.endswith(".cross_attention"))
+    return [attention.keys_and_values(source) for attention in attentions]
 
 
 def _of_layer(memory: Memory | None, index: int) -> tuple[Tensor, Tensor, Tensor] | None:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from avsrbench import limits
 from avsrbench.errors import UserError
 from avsrbench.recognizers import resources
 from avsrbench.records import (
@@ -16,6 +17,7 @@ from avsrbench.records import (
     FRAME_RATE,
     LIP_HEIGHT,
     LIP_WIDTH,
+    SAMPLE_RATE,
     Clip,
     Events,
     Hypothesis,
@@ -36,6 +38,7 @@ class Recognizer(ABC):
     device = "cpu"
     batch_frames = 1000  # the most frames in a batch, padding included; audio counts 25 frames a second
     batch_clips: int | None = None  # the most clips in a batch, since a search's memory grows with those too
+    longest_seconds: float = limits.CLIP_SECONDS  # of one clip
     reads_events = False  # as its family says
     speaker_threshold: float | None = None  # the cosine from which two speaker embeddings count as one person
     steps: int | None = None  # how often a decoder that refines its output runs
@@ -68,6 +71,11 @@ class Recognizer(ABC):
                 del waiting[: len(batch)]
         return [_flagged(best[index]) for index in range(len(clips))]
 
+    def check_length(self, clip: Clip, what: object = "A clip") -> None:
+        seen = 0 if self.modality == "ao" else replace(clip, audio=None).seconds
+        heard = 0 if self.modality == "vo" or clip.audio is None else len(clip.audio) / SAMPLE_RATE
+        limits.check_length(what, round(max(seen, heard), 1), self.longest_seconds)
+
     @property
     def parameter_count(self) -> int | None:
         """Of the torch modules that this object holds; None if it holds none."""
@@ -84,7 +92,7 @@ class Recognizer(ABC):
 
     def _batch_size(self, frames: Sequence[int]) -> int:
         """How many of the waiting clips, which come longest first, go next."""
-        return len(next(batches_by_length(frames, self.batch_frames))[: self.batch_clips])
+        return len(next(batches_by_length(frames, self.batch_frames, self.batch_clips)))
 
     def _decode_if_it_fits(self, clips: Sequence[Clip]) -> list[Hypothesis] | None:
         try:
@@ -109,7 +117,10 @@ class Recognizer(ABC):
 
     def _checked(self, clip: Clip) -> Clip:
         seen = Clip() if self.modality == "ao" else self._seen(clip)
-        return seen if self.modality == "vo" else replace(seen, audio=self._stream("audio", clip.audio, np.int16, ()))
+        if self.modality != "vo":
+            seen = replace(seen, audio=self._stream("audio", clip.audio, np.int16, ()))
+        self.check_length(seen)
+        return seen
 
     def _seen(self, clip: Clip) -> Clip:
         if not self.reads_events:
@@ -121,6 +132,8 @@ class Recognizer(ABC):
             lips = self._stream("lips", clip.lips, np.uint8, (LIP_HEIGHT, LIP_WIDTH))
             if clip.flow is not None and clip.flow.shape != (expected := (len(lips) - 1, *FLOW_SHAPE)):
                 raise UserError(f"The flow of {len(lips)} lip crops has the shape {expected}, not {clip.flow.shape}.")
+            if clip.flow is not None and not np.isfinite(clip.flow).all():
+                raise UserError("A clip's flow holds values that are not finite numbers.")
             return Clip(lips=lips, flow=clip.flow)
         if clip.events is not None:
             return Clip(events=_checked_events(clip.events))
@@ -144,6 +157,8 @@ def _checked_events(events: Events) -> Events:
     """No events at all are fine: nothing moved."""
     if min(events.microseconds, events.width, events.height) < 1:
         raise UserError("A clip's events need a `width`, a `height` and a length in `microseconds` above zero.")
+    limits.check("A clip", events.t.size, limits.EVENTS, "events")
+    limits.check("A side of a clip's events", max(events.width, events.height), limits.EVENT_SIDE, "pixels")
     for name, limit in (("t", events.microseconds), ("x", events.width), ("y", events.height), ("p", 2)):
         values = getattr(events, name)
         if values.shape != (events.t.size,) or values.dtype.kind not in "iub":
@@ -189,11 +204,11 @@ class Family:
     learned_events: str | None = None
 
 
-def batches_by_length(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
-    """Indices, longest first, in batches that fit the budget once padded. A longer item goes alone."""
+def batches_by_length(lengths: Sequence[int], budget: int, most: int | None = None) -> Iterator[list[int]]:
+    """Indices, longest first, in batches of `most` or fewer that fit the budget once padded. A longer one is alone."""
     order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
     start = 0
     while start < len(order):
-        size = max(1, budget // max(1, lengths[order[start]]))
+        size = min(max(1, budget // max(1, lengths[order[start]])), most or len(order))
         yield order[start : start + size]
         start += size

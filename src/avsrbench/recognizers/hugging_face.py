@@ -11,9 +11,10 @@ import numpy as np
 import torch
 import transformers
 
+from avsrbench import limits
 from avsrbench.errors import UserError
+from avsrbench.networks.devices import choose_device, torch_dtype
 from avsrbench.recognizers.base import Recognizer
-from avsrbench.recognizers.devices import choose_device, torch_dtype
 from avsrbench.records import SAMPLE_RATE, SAMPLES_PER_FRAME, Clip, Hypothesis, Modality
 from avsrbench.textfiles import read_text
 
@@ -23,6 +24,8 @@ _PAUSE = 5 * SAMPLES_PER_FRAME
 
 
 class HuggingFaceRecognizer(Recognizer):
+    longest_seconds = limits.RECORDING_SECONDS  # windows make the work linear
+
     def __init__(
         self, modality: Modality, device: str | None, checkpoint: Path, precision: str, network: Any, processor: Any
     ) -> None:

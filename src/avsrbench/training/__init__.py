@@ -114,7 +114,7 @@ def train(
     `files` holds local copies of `training_sources`; those that it lacks are obtained here. Progress is kept in
     `state`, and an interrupted run goes on from it to the same result.
     """
-    from avsrbench.recognizers.devices import choose_device
+    from avsrbench.networks.devices import choose_device
     from avsrbench.training.run import run_training
     from avsrbench.training.team import Team
 

@@ -33,8 +33,6 @@ def batches(examples: Sequence[Example], frames: int | None, clips: int | None, 
     if frames is None:
         assert clips, "a preset must give `batch_frames` or `batch_clips`"
         return [shuffled[start : start + clips] for start in range(0, len(shuffled), clips)]
-    groups = list(batches_by_length([example.frames for example in shuffled], frames))
-    if clips:
-        groups = [group[start : start + clips] for group in groups for start in range(0, len(group), clips)]
+    groups = list(batches_by_length([example.frames for example in shuffled], frames, clips))
     generator.shuffle(groups)
     return [[shuffled[index] for index in group] for group in groups]

@@ -40,7 +40,8 @@ def launch(job: Job) -> dict[str, Any]:
         "GLOO_SOCKET_IFNAME": loopback,
         "NCCL_SOCKET_IFNAME": loopback,
         "TORCH_CPP_LOG_LEVEL": "ERROR",  # or each process would give advice on arguments that the user never set
-        "OMP_NUM_THREADS": str(max(1, torch.get_num_threads() // processes)),
+        # Snakemake sets both to the whole job's threads, and torch prefers the second.
+        **dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS"), str(max(1, torch.get_num_threads() // processes))),
         "PYTHONPATH": os.pathsep.join(sys.path),
     }
     with tempfile.TemporaryDirectory(prefix="avsrbench-training-") as name:

@@ -60,4 +60,4 @@ def _size(value: object) -> int:
     """The bytes of all arrays in a record."""
     if isinstance(value, np.ndarray | torch.Tensor):
         return value.nbytes
-    return sum(map(_size, getattr(value, "__dict__", {}).values()))
+    return sum(map(_size, value if isinstance(value, tuple) else getattr(value, "__dict__", {}).values()))

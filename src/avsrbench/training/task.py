@@ -9,6 +9,8 @@ from torch import Tensor, nn
 
 from avsrbench.records import Clip
 
+_SHORTEST_BATCH_SECONDS = 0.2
+
 
 @dataclass(frozen=True)
 class Batch:
@@ -16,6 +18,12 @@ class Batch:
     texts: Sequence[str]
     speakers: Sequence[str]  # empty strings where the corpus names none
     done: float = 1.0  # the share of the stage that has passed; 1 in validation
+
+    def long_enough(self) -> "Batch":
+        """A batch of a few frames is doubled, since batch norm cannot train on one."""
+        if sum(clip.seconds for clip in self.clips) >= _SHORTEST_BATCH_SECONDS:
+            return self
+        return Batch([*self.clips] * 2, [*self.texts] * 2, [*self.speakers] * 2, self.done)
 
 
 @dataclass(frozen=True)

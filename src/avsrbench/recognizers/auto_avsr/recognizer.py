@@ -10,6 +10,7 @@ import torch
 from avsrbench.errors import UserError
 from avsrbench.networks.beams import Winner
 from avsrbench.networks.checkpoints import load_network, read_checkpoint
+from avsrbench.networks.devices import check_finite, choose_device, torch_dtype
 from avsrbench.networks.trained import read_description
 from avsrbench.recognizers.auto_avsr.inputs import PREPROCESSING, batch_inputs
 from avsrbench.recognizers.auto_avsr.network import Network
@@ -18,7 +19,6 @@ from avsrbench.recognizers.auto_avsr.search import SearchSettings, search
 from avsrbench.recognizers.auto_avsr.sizes import Sizes
 from avsrbench.recognizers.auto_avsr.vocabulary import WORD_START
 from avsrbench.recognizers.base import Recognizer
-from avsrbench.recognizers.devices import check_finite, choose_device, torch_dtype
 from avsrbench.records import Clip, Hypothesis, Modality
 
 _MODALITY_NAMES = {"vo": "video-only", "ao": "audio-only", "av": "audio-visual"}

@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
+from avsrbench.networks.ctc import ctc_loss
 from avsrbench.networks.padding import within
 from avsrbench.recognizers.auto_avsr.augment import augmented
 from avsrbench.recognizers.auto_avsr.inputs import batch_inputs
@@ -19,11 +20,9 @@ from avsrbench.recognizers.auto_avsr.recognizer import as_hypothesis
 from avsrbench.recognizers.auto_avsr.search import SearchSettings, search
 from avsrbench.recognizers.auto_avsr.vocabulary import Vocabulary
 from avsrbench.records import SAMPLE_RATE, Clip, Modality
-from avsrbench.training.ctc import ctc_loss
 from avsrbench.training.task import Batch, Task
 
 _LABEL_SMOOTHING = 0.1
-_SHORTEST_BATCH_SECONDS = 0.2  # a shorter one is doubled, since batch norm cannot train on one frame
 
 
 class AutoAvsrTask(Task):
@@ -45,12 +44,10 @@ class AutoAvsrTask(Task):
             filters.detach().copy_(_band_pass_filters(len(filters), filters.shape[2])[:, None])
 
     def losses(self, batch: Batch, stage: str) -> dict[str, Tensor]:
-        clips, texts = batch.clips, batch.texts
-        if sum(clip.seconds for clip in clips) < _SHORTEST_BATCH_SECONDS:
-            clips, texts = [*clips, *clips], [*texts, *texts]
-        inputs = self._inputs(clips)
+        batch = batch.long_enough()
+        inputs = self._inputs(batch.clips)
         encoded = self.network.encode(inputs)
-        sentences = [torch.tensor([*self.vocabulary.encode(text), self.network.end]) for text in texts]
+        sentences = [torch.tensor([*self.vocabulary.encode(text), self.network.end]) for text in batch.texts]
         targets = pad_sequence(sentences, batch_first=True, padding_value=BLANK).to(self.device)
         counts = torch.tensor([len(sentence) - 1 for sentence in sentences], device=self.device)
 

@@ -8,12 +8,12 @@ from typing import Any
 import torch
 
 from avsrbench.networks.beams import Winner
+from avsrbench.networks.devices import check_finite, choose_device, torch_dtype
 from avsrbench.recognizers.av_hubert.inputs import AUDIO_FEATURES, batch_inputs
 from avsrbench.recognizers.av_hubert.network import END
 from avsrbench.recognizers.av_hubert.official import load_official
 from avsrbench.recognizers.av_hubert.search import SearchSettings, search
 from avsrbench.recognizers.base import Recognizer
-from avsrbench.recognizers.devices import check_finite, choose_device, torch_dtype
 from avsrbench.records import Clip, Hypothesis, Modality
 
 log = logging.getLogger(__name__)

@@ -27,16 +27,17 @@ class Preset:
     sizes: Mapping[str, Any]  # the encoder's arguments
     schedule: Mapping[str, Any]  # the trainer's settings, which a config may change
     dropout: float
-    augment: bool
+    jitter: bool  # shift and mirror each training clip
 
 
 def baseline_family(version: int, recognizer: str, task: str, presets: Mapping[str, Preset]) -> Family:
     simulation = {name: {**SETTINGS[name], "default": value} for name, value in _SIMULATION.items()}
+    settings = simulation | {"augment": {"type": "boolean", "default": False}}
     return Family(
         version=f"{version}.{EVENTS_VERSION}",
         modalities=("vo",),
         recognizer=recognizer,
         settings={"precision": PRECISION},
-        training=Trainable(task, {name: preset.schedule for name, preset in presets.items()}, simulation),
+        training=Trainable(task, {name: preset.schedule for name, preset in presets.items()}, settings),
         reads_events=True,
     )

@@ -8,11 +8,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
+from avsrbench.networks.ctc import ctc_loss, greedy_tokens
 from avsrbench.networks.padding import masked_mean, within
 from avsrbench.recognizers.event_baselines import Voxels
 from avsrbench.recognizers.event_baselines.voxels import voxel_grids
 from avsrbench.records import Events, Hypothesis
-from avsrbench.training.ctc import ctc_loss
 
 
 class Encoder(nn.Module):
@@ -33,11 +33,14 @@ class Network(nn.Module):
             if isinstance(module, nn.Conv2d | nn.Conv3d):
                 nn.init.kaiming_normal_(module.weight, mode="fan_out")
 
-    def forward(self, streams: Sequence[Events], augment: bool = False) -> tuple[Tensor, Tensor]:
-        """Log probabilities, batch x frames x tokens, and the lengths. A single word takes one frame."""
+    def grids(self, streams: Sequence[Events], jitter: bool = False) -> tuple[list[Tensor], Tensor]:
         like = next(self.head.parameters())
-        grids, lengths = voxel_grids(streams, self.voxels, str(like.device), words=self.reads_words, augment=augment)
-        logits = self.head(self.encoder([grid.to(like.dtype) for grid in grids], lengths)).float()
+        grids, lengths = voxel_grids(streams, self.voxels, str(like.device), words=self.reads_words, jitter=jitter)
+        return [grid.to(like.dtype) for grid in grids], lengths
+
+    def forward(self, grids: Sequence[Tensor], lengths: Tensor) -> tuple[Tensor, Tensor]:
+        """Log probabilities, batch x frames x tokens, and the lengths. A single word takes one frame."""
+        logits = self.head(self.encoder(grids, lengths)).float()
         if self.reads_words:
             logits, lengths = masked_mean(logits, within(lengths, logits.shape[1]))[:, None], torch.ones_like(lengths)
         return logits.log_softmax(2), lengths
@@ -52,12 +55,11 @@ class Network(nn.Module):
             return (functional.nll_loss(scores[:, 0], targets[:, 0], reduction="none") * (counts > 0)).mean()
         return ctc_loss(scores, lengths, targets, counts, done)
 
-    def hypotheses(self, scores: Tensor, lengths: Tensor) -> list[Hypothesis]:
-        """The likeliest token of each frame, without repeats and blanks."""
-        best, paths = scores.max(2)
-        found = []
-        for score, path, length in zip(best.cpu(), paths.cpu(), lengths.tolist(), strict=True):
-            tokens = [token for token in path[:length].unique_consecutive().tolist() if self.tokens[token]]
-            text = " ".join(self.tokens[token] for token in tokens)
-            found.append(Hypothesis(text, tokens, score[:length].sum().item()))
-        return found
+    def hypotheses(self, streams: Sequence[Events]) -> list[Hypothesis]:
+        scores, lengths = self(*self.grids(streams))
+        found = scores.argmax(2).tolist() if self.reads_words else greedy_tokens(scores, lengths)
+        totals = (scores.amax(2) * within(lengths, scores.shape[1])).sum(1).tolist()
+        return [
+            Hypothesis(" ".join(self.tokens[token] for token in tokens), tokens, total)
+            for tokens, total in zip(found, totals, strict=True)
+        ]

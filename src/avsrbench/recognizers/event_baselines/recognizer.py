@@ -8,9 +8,9 @@ from typing import ClassVar
 import torch
 
 from avsrbench.networks.checkpoints import load_network, read_checkpoint, weights_in, wrong_kind
+from avsrbench.networks.devices import check_finite, choose_device, torch_dtype
 from avsrbench.networks.trained import read_description
 from avsrbench.recognizers.base import Recognizer
-from avsrbench.recognizers.devices import check_finite, choose_device, torch_dtype
 from avsrbench.recognizers.event_baselines.network import Encoder, Network
 from avsrbench.recognizers.event_baselines.voxels import events_of
 from avsrbench.records import Clip, Hypothesis, Modality
@@ -39,6 +39,6 @@ class Baseline(Recognizer):
 
     @torch.inference_mode()
     def decode(self, clips: Sequence[Clip]) -> list[Hypothesis]:
-        found = self.network.hypotheses(*self.network([events_of(clip, self.simulation) for clip in clips]))
+        found = self.network.hypotheses([events_of(clip, self.simulation) for clip in clips])
         check_finite([best.score or 0.0 for best in found], self.dtype)
         return found

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, ClassVar
 
+import torch
 from torch import Tensor
 
 from avsrbench.errors import UserError
@@ -12,6 +13,7 @@ from avsrbench.recognizers.event_baselines import Preset
 from avsrbench.recognizers.event_baselines.network import Encoder, Network
 from avsrbench.recognizers.event_baselines.voxels import events_of
 from avsrbench.records import Clip, Events, Modality
+from avsrbench.training.mixing import Mixing
 from avsrbench.training.task import Batch, Task
 
 
@@ -28,7 +30,7 @@ class BaselineTask(Task):
         files: Mapping[str, Path],
         device: str,
     ) -> None:
-        self.preset = self.presets[settings["preset"]]
+        self.preset, self.augment = self.presets[settings["preset"]], settings["augment"]
         words = sorted({word for text in texts for word in text.split()})
         if not words:
             raise UserError("The clips to train on have no transcripts.")
@@ -46,11 +48,17 @@ class BaselineTask(Task):
         return Clip(events=self._events([clip])[0])
 
     def losses(self, batch: Batch, stage: str) -> dict[str, Tensor]:
-        scores, lengths = self.network(self._events(batch.clips), self.network.training and self.preset.augment)
-        return {"loss": self.network.loss(scores, lengths, batch.texts, batch.done)}
+        network = self.network
+        grids, lengths = network.grids(self._events(batch.clips), network.training and self.preset.jitter)
+        mixing = Mixing.draw(lengths) if network.training and self.augment else Mixing()
+        by_frame = (grid.unflatten(1, (-1, bins)) for grid, bins in zip(grids, network.voxels.bins, strict=True))
+        lengths, *mixed = mixing(lengths, *by_frame)
+        read = network([grid.flatten(1, 2) for grid in mixed], lengths)
+        losses = [share * network.loss(*read, texts, batch.done) for share, texts in mixing.targets(batch.texts)]
+        return {"loss": torch.stack(losses).sum()}
 
     def transcribe(self, clips: Sequence[Clip], stage: str) -> list[str]:
-        return [best.text for best in self.network.hypotheses(*self.network(self._events(clips)))]
+        return [best.text for best in self.network.hypotheses(self._events(clips))]
 
     def description(self) -> dict[str, Any]:
         return self._description

@@ -24,7 +24,7 @@ def events_of(clip: Clip, simulation: Mapping[str, Any]) -> Events:
 
 
 def voxel_grids(
-    streams: Sequence[Events], voxels: Voxels, device: str, *, words: bool, augment: bool = False
+    streams: Sequence[Events], voxels: Voxels, device: str, *, words: bool, jitter: bool = False
 ) -> tuple[list[Tensor], Tensor]:
     """For each of `voxels.bins`, batch x bins x height x width, padded with zeros; and each clip's number of frames."""
     fixed = voxels.word_frames if words else None
@@ -32,22 +32,22 @@ def voxel_grids(
     size = (voxels.height // voxels.shrink, voxels.width // voxels.shrink)
     grids = [torch.zeros(len(streams), max(lengths) * bins, *size, device=device) for bins in voxels.bins]
     for index, (events, frames) in enumerate(zip(streams, lengths, strict=True)):
-        seen = _in_window(events, voxels, device, augment)
+        seen = _in_window(events, voxels, device, jitter)
         for grid, bins in zip(grids, voxels.bins, strict=True):
             _add_events(grid[index, : frames * bins], *seen)
     return grids, torch.tensor(lengths, device=device)
 
 
-def _in_window(events: Events, voxels: Voxels, device: str, augment: bool) -> tuple[Tensor, Tensor, Tensor]:
+def _in_window(events: Events, voxels: Voxels, device: str, jitter: bool) -> tuple[Tensor, Tensor, Tensor]:
     """Each event's time as a share of the clip, its place in a flattened bin, and its sign."""
     t, x, y, p = (
         torch.from_numpy(values.astype(kind)).to(device)
         for values, kind in ((events.t, np.float64), (events.x, np.int32), (events.y, np.int32), (events.p, np.float32))
     )
-    right, down = torch.randint(-_MAX_SHIFT, _MAX_SHIFT + 1, (2,)).tolist() if augment else (0, 0)
+    right, down = torch.randint(-_MAX_SHIFT, _MAX_SHIFT + 1, (2,)).tolist() if jitter else (0, 0)
     x -= (events.width - voxels.width) // 2 + right
     y -= (events.height - voxels.height) // 2 + down
-    if augment and torch.rand(()) < 0.5:
+    if jitter and torch.rand(()) < 0.5:
         x = voxels.width - 1 - x
     inside = (x >= 0) & (x < voxels.width) & (y >= 0) & (y < voxels.height)
     places = y // voxels.shrink * (voxels.width // voxels.shrink) + x // voxels.shrink

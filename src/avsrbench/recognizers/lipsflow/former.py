@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from avsrbench.networks.attention import Attention, sinusoids
-from avsrbench.networks.transformer import FeedForward
+from avsrbench.networks.transformer import FeedForward, cross_attention_memory
 from avsrbench.recognizers.lipsflow.presets import Sizes
 
 _TIME_SCALE = 30  # spreads t, which is at most 1, over the sinusoids' faster rates
@@ -61,9 +61,7 @@ class Former(nn.Module):
 
     def condition(self, c: Tensor, valid: Tensor, s: Tensor) -> Condition:
         slots = c + sinusoids(torch.arange(c.shape[1], device=c.device), c.shape[2])
-        attentions = (layer.get_submodule("cross_attention") for layer in self.layers)
-        memory = [attention.keys_and_values(slots) for attention in attentions if isinstance(attention, Attention)]
-        return Condition(slots, memory, valid, self.speaker(s))
+        return Condition(slots, cross_attention_memory(self, slots), valid, self.speaker(s))
 
     def forward(self, x_t: Tensor, t: Tensor, condition: Condition) -> Tensor:
         """`t` has one value for each clip, from 0 for noise to 1 for the sentence."""

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 
+from avsrbench.errors import UserError
 from avsrbench.networks.attention import Attention, sinusoids
-from avsrbench.networks.padding import within
+from avsrbench.networks.padding import stacked, within
 from avsrbench.networks.resnet import VideoResNet, silu
 from avsrbench.recognizers.lipsflow.inputs import Signal, frame_counts
 from avsrbench.recognizers.lipsflow.presets import BINS_PER_FEATURE, Sizes
@@ -32,7 +32,8 @@ class FrontEnd(nn.Module):
         if input != "rgb":
             self.thresholds = ThresholdMap(sizes.threshold)
             # Four bins as channels and three such groups: a 3-D kernel of twelve bins, with a stride of four.
-            self.events = VideoResNet(silu, *shape, span=3, channels=2 * BINS_PER_FEATURE)
+            # Without its parts, 64 clips of 3 s at 500 Hz would not fit a GPU of 80 GB.
+            self.events = VideoResNet(silu, *shape, span=3, channels=2 * BINS_PER_FEATURE, parts=self.per_frame)
         if input != "events":
             self.frames = VideoResNet(silu, *shape)
         if input == "cross_attention":
@@ -42,11 +43,14 @@ class FrontEnd(nn.Module):
     def streams(self, signals: Sequence[Signal]) -> Streams:
         events = frames = None
         if self.input != "rgb":
-            events = pad_sequence([self.fired(signal) for signal in signals], batch_first=True)
+            fired = [self.fired(signal) for signal in signals]
+            if len({one.shape[1:] for one in fired}) > 1:
+                raise UserError("LipsFlow trains on pictures of one size: lip crops, or one kind of sensor.")
+            events = stacked(fired)
         if self.input != "events":
             # Taking out the mean frame leaves what moves, at about unit size.
             moving = [10 * (signal.frames - signal.frames.mean(0)) for signal in signals if signal.frames is not None]
-            frames = pad_sequence(moving, batch_first=True)
+            frames = stacked(moving)
         return Streams(frame_counts(signals), events, frames)
 
     def fired(self, signal: Signal) -> Tensor:

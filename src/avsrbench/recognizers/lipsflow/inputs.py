@@ -1,21 +1,28 @@
 """From clips to what the network reads."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from avsrbench import limits
 from avsrbench.errors import UserError
+from avsrbench.events import STEP_RATE
 from avsrbench.events.bins import binned
 from avsrbench.events.flow import optical_flow
 from avsrbench.events.interpolation import interpolate
 from avsrbench.events.rife import Rife
 from avsrbench.events.rules import log_intensity
+from avsrbench.networks.padding import with_rows
 from avsrbench.recognizers.lipsflow.presets import Sizes
-from avsrbench.records import FRAME_RATE, Clip
+from avsrbench.records import FRAME_RATE, LIP_HEIGHT, LIP_WIDTH, Clip
+
+_MOST_CELLS = limits.LIPSFLOW_SECONDS * STEP_RATE * LIP_HEIGHT * LIP_WIDTH  # bins x pixels, with which memory grows
 
 
 class Signal(NamedTuple):
@@ -33,9 +40,18 @@ class Reader:
 
     @torch.no_grad()
     def __call__(self, clip: Clip) -> Signal:
+        self.check_length(clip, "A clip")
         # Half precision would be coarser than the thresholds.
         with torch.autocast(torch.device(self._device).type, enabled=False):
             return self._from_sensor(clip) if clip.lips is None else self._from_lips(clip)
+
+    def longest_seconds(self, clip: Clip) -> float:
+        """Of pictures of this clip's size."""
+        pixels = math.prod(picture_size(clip)) / self._sizes.shrink**2
+        return _MOST_CELLS / (pixels * FRAME_RATE * self._sizes.bins_per_frame)
+
+    def check_length(self, clip: Clip, what: object) -> None:
+        limits.check_length(what, round(clip.seconds, 1), self.longest_seconds(clip))
 
     def _from_sensor(self, clip: Clip) -> Signal:
         assert clip.events
@@ -45,11 +61,11 @@ class Reader:
             )
         bins = self._sizes.bins_per_frame
         fired = binned(clip.events, FRAME_RATE * bins, self._sizes.shrink, self._device).clamp_(max=1)
-        return Signal(events=_with_rows(fired, max(1, -(-len(fired) // bins)) * bins).unflatten(0, (-1, bins)))
+        return Signal(events=with_rows(fired, math.ceil(len(fired) / bins) * bins).unflatten(0, (-1, bins)))
 
     def _from_lips(self, clip: Clip) -> Signal:
         assert clip.lips is not None
-        sizes, lips = self._sizes, torch.tensor(clip.lips, device=self._device).float()
+        sizes, lips = self._sizes, self._tensor(clip.lips)
         frames = functional.avg_pool2d(lips, sizes.shrink)
         if self._input == "rgb":
             return Signal(log_intensity(frames))
@@ -57,9 +73,16 @@ class Reader:
             dense = functional.avg_pool2d(self._rife(lips, sizes.factors), sizes.shrink)
         else:
             flow = optical_flow(clip.lips) if clip.flow is None else clip.flow
-            dense = interpolate(frames, torch.tensor(flow, device=self._device).float(), sizes.factors)
-        changes = _with_rows(log_intensity(dense).diff(dim=0), len(frames) * sizes.bins_per_frame)
+            dense = interpolate(frames, self._tensor(flow), sizes.factors)
+        changes = with_rows(log_intensity(dense).diff(dim=0), len(frames) * sizes.bins_per_frame)
         return Signal(log_intensity(frames), changes.unflatten(0, (len(frames), -1)))
+
+    def _tensor(self, values: np.ndarray) -> Tensor:
+        return torch.tensor(np.ascontiguousarray(values), device=self._device).float()  # torch refuses a mirrored view
+
+
+def picture_size(clip: Clip) -> tuple[int, int]:
+    return (clip.events.height, clip.events.width) if clip.lips is None and clip.events else (LIP_HEIGHT, LIP_WIDTH)
 
 
 def frame_counts(signals: Sequence[Signal]) -> Tensor:
@@ -79,7 +102,3 @@ def jittered(signal: Signal) -> Signal:
         return stream.flip(-1) if mirror > 0 else stream
 
     return Signal(*(None if stream is None else moved(stream) for stream in signal))
-
-
-def _with_rows(values: Tensor, rows: int) -> Tensor:
-    return functional.pad(values, (0, 0) * (values.ndim - 1) + (0, rows - len(values)))

@@ -9,16 +9,16 @@ import torch
 
 from avsrbench.errors import UserError
 from avsrbench.networks.checkpoints import load_network, read_checkpoint, weights_in, wrong_kind
+from avsrbench.networks.devices import check_finite, choose_device, torch_dtype
 from avsrbench.networks.trained import read_description
 from avsrbench.recognizers.base import Recognizer
-from avsrbench.recognizers.devices import check_finite, choose_device, torch_dtype
-from avsrbench.recognizers.lipsflow.inputs import Reader
+from avsrbench.recognizers.lipsflow.inputs import Reader, picture_size
 from avsrbench.recognizers.lipsflow.network import Design, Network
 from avsrbench.recognizers.lipsflow.vocabulary import as_text, until_pad
 from avsrbench.records import Clip, Hypothesis, Modality, stable_hash
 
 # Bins of 128 x 64 in a batch. Each takes about 200 kB.
-_CPU_BATCH_BINS, _GPU_BATCH_BINS = 3_000, 40_000
+_CPU_BATCH_BINS, _GPU_BATCH_BINS = 3_000, 25_000
 
 
 class LipsFlow(Recognizer):
@@ -49,10 +49,16 @@ class LipsFlow(Recognizer):
         bins = _GPU_BATCH_BINS if self.device.startswith("cuda") else _CPU_BATCH_BINS
         self.batch_frames = min(4000, bins * design.sizes.shrink**2 // design.sizes.bins_per_frame)
 
+    def check_length(self, clip: Clip, what: object = "A clip") -> None:
+        super().check_length(clip, what)
+        self.read.check_length(clip, what)
+
     @torch.inference_mode()
     def decode(self, clips: Sequence[Clip]) -> list[Hypothesis]:
-        if len({(clip.events.width, clip.events.height) if clip.events else None for clip in clips}) > 1:
-            return [best for clip in clips for best in self.decode([clip])]  # pictures of two sizes do not stack
+        # Pictures of two sizes do not stack, and `batch_frames` does not know of a large sensor.
+        too_large = len(clips) * clips[0].seconds > self.read.longest_seconds(clips[0])
+        if len(clips) > 1 and (too_large or len(set(map(picture_size, clips))) > 1):
+            return self.decode(clips[: len(clips) // 2]) + self.decode(clips[len(clips) // 2 :])
         with torch.autocast(torch.device(self.device).type, self.dtype, enabled=self.dtype != torch.float32):
             encoded = self.network.encode(self.network.front_end.streams([self.read(clip) for clip in clips]))
             check_finite(encoded.progress.regressed.tolist(), self.dtype)

@@ -20,7 +20,7 @@ class SentenceLoss:
 
         disable_progress_bar()
         numbers = numbers_in(model, [*pieces, "[CLS]", "[SEP]"])
-        self._encoder = BertModel.from_pretrained(model).eval().requires_grad_(False).to(device)
+        self._encoder = BertModel.from_pretrained(model, dtype=torch.float32).eval().requires_grad_(False).to(device)
         embeddings = self._encoder.embeddings.word_embeddings.weight[numbers]
         self._words, self._start, self._end = embeddings[:-2], embeddings[-2], embeddings[-1]
         self._longest = self._encoder.config.max_position_embeddings - 2

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from avsrbench.errors import UserError
 from avsrbench.events.flow import optical_flow
+from avsrbench.networks.ctc import ctc_loss, greedy_tokens
 from avsrbench.networks.padding import masked_mean
 from avsrbench.recognizers.lipsflow.alignment import length_losses
 from avsrbench.recognizers.lipsflow.decoders import SPARE_SLOTS, Encoded
@@ -27,7 +27,6 @@ from avsrbench.recognizers.lipsflow.sentence import SentenceLoss
 from avsrbench.recognizers.lipsflow.speaker import info_nce
 from avsrbench.recognizers.lipsflow.vocabulary import Vocabulary, as_text, until_pad
 from avsrbench.records import Clip, Modality
-from avsrbench.training.ctc import ctc_loss
 from avsrbench.training.mixing import Mixing
 from avsrbench.training.task import Batch, Stage, Task
 from avsrbench.trials import best_threshold
@@ -82,7 +81,7 @@ class LipsFlowTask(Task):
         ]
 
     def prepared(self, clip: Clip) -> Clip:
-        if clip.lips is None:
+        if clip.lips is None or self.settings["input"] == "rgb":
             return clip
         sizes = self.preset.sizes
         if 4 * sizes.bins_per_frame <= sizes.shrink**2:  # its changes take no more memory than the lips do
@@ -90,11 +89,13 @@ class LipsFlowTask(Task):
         return clip if clip.flow is not None or "rife" in self.files else replace(clip, flow=optical_flow(clip.lips))
 
     def losses(self, batch: Batch, stage: str) -> dict[str, Tensor]:
+        batch = batch.long_enough()
         streams = self._streams(batch.clips)
         mixing = Mixing.draw(streams.lengths) if self.network.training and self.settings["augment"] else Mixing()
         encoded = self.network.encode(Streams(*mixing(*streams)))
         # Only a fresh encoder needs guidance towards an alignment.
-        guided = batch.done if stage == PRETRAINING or self.settings["stages"] == 1 else 1.0
+        first = next(one.name for one in self.stages(self.settings) if one.epochs)
+        guided = batch.done if stage == first else 1.0
         losses: dict[str, Tensor] = {}
         for share, texts in mixing.targets(batch.texts):
             for name, loss in self._text_losses(encoded, texts, stage, guided).items():
@@ -108,8 +109,7 @@ class LipsFlowTask(Task):
     def transcribe(self, clips: Sequence[Clip], stage: str) -> list[str]:
         encoded = self.network.encode(self._streams(clips))
         if stage == PRETRAINING:
-            best = self.network.ctc(encoded.v).argmax(2).masked_fill(~encoded.valid, PAD).tolist()
-            sentences = [[token for token, _ in groupby(steps) if token != PAD] for steps in best]
+            sentences = greedy_tokens(self.network.ctc(encoded.v), encoded.valid.sum(1))
         else:
             sentences = list(map(until_pad, self.network.generate(encoded, range(len(clips))).tolist()))
         return [as_text(tokens, self.vocabulary.pieces) for tokens in sentences]

@@ -10,8 +10,8 @@ from torch import Tensor
 
 from avsrbench.errors import UserError
 from avsrbench.networks.beams import Winner
+from avsrbench.networks.devices import check_finite, choose_device, torch_dtype
 from avsrbench.recognizers.base import Recognizer
-from avsrbench.recognizers.devices import check_finite, choose_device, torch_dtype
 from avsrbench.recognizers.llama_avsr.official import Checkpoint
 from avsrbench.recognizers.llama_avsr.search import SearchSettings, search
 from avsrbench.recognizers.llama_avsr.vocabulary import Vocabulary

@@ -8,14 +8,14 @@ PRESETS = {
         {"widths": (16, 32, 64), "depth": 1, "kernel": 5, "speed": 2, "thinning": 2, "hidden": 96, "layers": 1},
         {"epochs": 30, "batch_frames": 600, "learning_rate": 3e-3, "weight_decay": 0.1},
         dropout=0.1,
-        augment=True,
+        jitter=True,
     ),
     "tiny": Preset(
         Voxels(64, 96, shrink=8, bins=(1, 2)),
         {"widths": (16, 32), "depth": 1, "kernel": 3, "speed": 2, "thinning": 4, "hidden": 32, "layers": 1},
         {"epochs": 15, "batch_frames": 300, "learning_rate": 1e-2, "weight_decay": 0.1},
         dropout=0.0,
-        augment=False,
+        jitter=False,
     ),
     "full": Preset(
         Voxels(88, 88, shrink=1, bins=(1, 7)),
@@ -38,7 +38,7 @@ PRESETS = {
             "precision": "bfloat16",
         },
         dropout=0.5,
-        augment=True,
+        jitter=True,
     ),
 }
 

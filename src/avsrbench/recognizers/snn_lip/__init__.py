@@ -8,14 +8,14 @@ PRESETS = {
         {"widths": (16, 32, 64), "depth": 1, "kernel": 5, "hidden": 256},
         {"epochs": 40, "batch_frames": 600, "learning_rate": 1e-2, "weight_decay": 0.01},
         dropout=0.1,
-        augment=True,
+        jitter=True,
     ),
     "tiny": Preset(
         Voxels(64, 96, shrink=8),
         {"widths": (16,), "depth": 1, "kernel": 3, "hidden": 64},
         {"epochs": 15, "batch_frames": 300, "learning_rate": 2e-2, "weight_decay": 0.01},
         dropout=0.0,
-        augment=False,
+        jitter=False,
     ),
     "full": Preset(
         Voxels(88, 88, shrink=1, word_frames=30),
@@ -29,7 +29,7 @@ PRESETS = {
             "warmup_share": 0.0,
         },
         dropout=0.5,
-        augment=True,
+        jitter=True,
     ),
 }
 

@@ -3,7 +3,7 @@ import math
 import pytest
 import torch
 
-from avsrbench.training.ctc import ctc_loss
+from avsrbench.networks.ctc import ctc_loss
 
 
 def loss_of(spelling, done):

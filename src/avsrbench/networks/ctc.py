@@ -1,4 +1,4 @@
-"""The CTC loss, with guidance towards a sensible alignment early in training.
+"""Greedy CTC decoding, and the CTC loss with guidance towards a sensible alignment early in training.
 
 The ends of a clip are the first thing that a fresh encoder can find. Left alone, it recites the likeliest sentence
 there in a burst, and takes many epochs to move each word to where it is spoken. So at first tokens must keep away from
@@ -6,6 +6,7 @@ the ends and last several frames each. Both demands fade, and the rest of the tr
 """
 
 import math
+from itertools import groupby
 
 import torch
 from torch import Tensor
@@ -17,6 +18,12 @@ _GUIDED_SHARE = 0.6  # of the training
 _EDGE_SHARE = 0.2  # of a clip at each end, at the start of training
 _EDGE_PENALTY = 10.0
 _FILLED_SHARE = 0.4  # of a clip that its tokens must fill, at the start of training
+
+
+def greedy_tokens(scores: Tensor, lengths: Tensor) -> list[list[int]]:
+    """The likeliest token of each frame, without repeats and blanks. Takes batch x frames x tokens."""
+    paths = zip(scores.argmax(2).tolist(), lengths.tolist(), strict=True)
+    return [[token for token, _ in groupby(path[:length]) if token] for path, length in paths]
 
 
 def ctc_loss(log_probabilities: Tensor, lengths: Tensor, targets: Tensor, counts: Tensor, done: float = 1.0) -> Tensor:
