@@ -289,10 +289,12 @@ sources:
     select: *dvs_lip
     columns: {WER: {}, SpkVA: {measure: speaker_accuracy}}
     having:
-      CE only: {family: lipsflow, decoder: direct}
-      OT-CFM: &flow_only {family: lipsflow, decoder: flow, steps: [2, null], speaker_weight: 0, sentence_weight: 0}
+      CE only:
+        <<: &plain {family: lipsflow, input: events, stages: 1, augment: false, speaker_weight: 0, sentence_weight: 0}
+        decoder: direct
+      OT-CFM: &flow_only {<<: *plain, decoder: flow, steps: [2, null]}
       With speaker loss: &with_speaker {<<: *flow_only, speaker_weight: {above: 0}}
-      Full loss: &full {<<: *with_speaker, sentence_weight: {above: 0}, stages: 1, augment: false}
+      Full loss: &full {<<: *with_speaker, sentence_weight: {above: 0}}
       Two stages: {<<: *full, stages: 2}
       Augmented: {<<: *full, stages: 2, augment: true}
     values:

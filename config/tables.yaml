@@ -265,9 +265,12 @@ ablation_loss:
     - each: corpus
       then:
         - label: [CE only, Single stage]
-          having: {<<: &single {family: lipsflow, input: events, stages: 1, augment: false}, decoder: direct}
+          having:
+            <<: &plain {input: events, stages: 1, augment: false, speaker_weight: 0, sentence_weight: 0}
+            family: lipsflow
+            decoder: direct
         - label: [OT-CFM, Single stage]
-          having: &flow_only {<<: [*single, *on_events], speaker_weight: 0, sentence_weight: 0}
+          having: &flow_only {<<: [*plain, *on_events]}
         - label: [With speaker loss, Single stage]
           having: &with_speaker {<<: *flow_only, speaker_weight: {above: 0}}
         - label: Full loss

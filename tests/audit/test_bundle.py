@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from avsrbench.audit.anonymous import Anonymiser
 from avsrbench.config import load_config
 from avsrbench.errors import UserError
+from avsrbench.evidence.anonymous import Anonymiser
 from avsrbench.workflow.__main__ import run_job
 from avsrbench.workflow.plan import Plan
 from tests.audit.edits import correct_hypothesis, replace

@@ -59,6 +59,7 @@ def pair(shared, tmp_path_factory):
 
 
 # The figures in the next two tests are those of hhj1897/face_detection and hhj1897/face_alignment on these weights.
+# If they change, raise RETINAFACE_VERSION.
 @pytest.mark.parametrize(
     ("resnet", "count", "mean_box", "nose"),
     [
@@ -68,7 +69,7 @@ def pair(shared, tmp_path_factory):
 )
 def test_retinaface_agrees_with_the_published_code(tmp_path, resnet, count, mean_box, nose):
     [faces] = RetinaFace(write_retinaface(tmp_path / "weights.pth", resnet), least_score=0.5)([NOISE])
-    assert len(faces) == count
+    assert (pipelines.RETINAFACE_VERSION, len(faces)) == (1, count)
     assert np.mean([face.box for face in faces], axis=0) == pytest.approx(mean_box, abs=0.01)
     assert faces[0].key_points[2] == pytest.approx(nose, abs=0.01)
 

@@ -7,7 +7,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from avsrbench.config import parse_config
+from avsrbench.config import load_config, parse_config
 from avsrbench.config.files import PROJECT, read_yaml
 from avsrbench.decoding.hypotheses import as_row, write_hypotheses
 from avsrbench.errors import UserError
@@ -260,6 +260,42 @@ def test_a_row_is_compared_with_the_model_most_like_it():
     changes = [row[2] for row in plan.layout("table", "ablation_steps")["cells"]]
     pairs = [[source["model"] for source in sources_of(spec)] for spec in changes]
     assert pairs == [["quick", "small"], ["big", "big"], ["small", "small"]]
+
+
+def test_a_row_is_compared_with_the_model_that_has_its_weights():
+    other = LIPSFLOW | {"train": LIPSFLOW["train"] | {"data": {"format": "grid", "root": "elsewhere"}}}
+    plan = plan_of({"first": LIPSFLOW, "other": other, "quick": {"trained_as": "other", "steps": 1}})
+    layout = plan.layout("table", "ablation_steps")
+    assert [source["model"] for source in sources_of(layout["cells"][0][2])] == ["quick", "other"]
+    assert layout["notes"][-1].endswith("other is taken, and not first.")
+
+
+def test_a_choice_among_models_that_fit_a_row_is_noted():
+    def trained(**settings):
+        return LIPSFLOW | {"train": LIPSFLOW["train"] | {"stages": 1, "augment": False, "decoder": "direct"} | settings}
+
+    plain = {"speaker_weight": 0, "sentence_weight": 0}
+    models = {"all_losses": trained(), "ce": trained(**plain), "ce_again": trained(**plain, seed=1)}
+    layout = plan_of(models).layout("table", "ablation_loss")
+    assert [source["model"] for source in sources_of(layout["cells"][0][1])] == ["ce"]
+    assert layout["notes"][-1] == "Where several models fit a row or a comparison, ce is taken, and not ce_again."
+
+
+@pytest.mark.parametrize(
+    ("config", "full_loss"),
+    [("lipsflow", ["full_loss", "two_stages", "lipsflow"]), ("config", ["lipsflow_tiny", "two_stages", "augmented"])],
+)
+def test_the_shipped_configs_give_each_ablation_its_own_model(config, full_loss):
+    plan = Plan(load_config(PROJECT / "config" / f"{config}.yaml"))
+    events_only = "lipsflow" if config == "lipsflow" else "lipsflow_tiny"
+    intended = {
+        "ablation_architecture": ["rgb_ar", "concat_ar", "fused_ar", "fused_diffusion", "fused_flow", events_only],
+        "ablation_loss": ["ce_only", "flow_only", "with_speaker", *full_loss],
+    }
+    for name, models in intended.items():
+        layout = plan.layout("table", name)
+        assert [sources_of(row[0])[0]["model"] for row in layout["cells"]] == models
+        assert "several models" not in str(layout["notes"])
 
 
 def test_a_speed_up_needs_something_to_be_against(world):

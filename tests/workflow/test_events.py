@@ -10,7 +10,6 @@ import pytest
 import yaml
 
 from avsrbench.audit import today
-from avsrbench.audit.results import Results
 from avsrbench.audit.verification import Verification
 from avsrbench.cli import main
 from avsrbench.config import parse_config
@@ -22,6 +21,7 @@ from avsrbench.events import Settings
 from avsrbench.events import shards as event_shards
 from avsrbench.events.files import read_event_file, read_events, write_sensor_file
 from avsrbench.events.simulation import simulate
+from avsrbench.evidence.results import Results
 from avsrbench.manifests import read_manifest
 from avsrbench.preflight import findings
 from avsrbench.provenance import read_record

@@ -71,6 +71,24 @@ def test_a_cluster_is_asked_for_the_gpus_of_a_training(tmp_path):
     assert re.search(r"resources: .*gpu=3, nodes=1", planned), planned
 
 
+@pytest.mark.parametrize(
+    ("config", "model", "threads"),
+    [("lipsflow_talker", "lipsflow_small", [2, 8]), ("config", "lipsflow_tiny", [1, 4]), ("config", "ce_only", [1, 1])],
+)
+def test_without_a_gpu_the_trainings_of_a_config_share_the_cores(config, model, threads):
+    plan = Plan(load_config(PROJECT / "config" / f"{config}.yaml"))
+    assert [resources.training_threads(plan, model, cores) for cores in (2, 16)] == threads
+
+
+def test_a_lone_training_gets_both_cores(tmp_path):
+    write_grid(tmp_path / "grid", codes=CODES[:1])
+    model = {"family": "auto_avsr", "modalities": ["ao"], "corpora": [], "train": {"data": {"corpus": "grid"}}}
+    config = {"results": "results", "shards": 1, "corpora": {"grid": {"root": "grid"}}, "models": {"m": model}}
+    arguments = ("results/training/m/ao.safetensors", "--dry-run")
+    planned = snakemake(tmp_path, config, *arguments, env=os.environ | {"CUDA_VISIBLE_DEVICES": ""}).stdout
+    assert "threads: 2" in planned.partition("rule train:")[2], planned
+
+
 def test_the_paper_takes_a_few_hundred_cluster_jobs():
     plan = Plan(load_config(PROJECT / "config" / "paper.yaml"))
     corpora = [*plan.config.corpora, *(run.corpus for run in plan.catalog.scores)]  # once to crop, and for each decode

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from avsrbench.audit.results import Results
 from avsrbench.audit.verification import Verification
 from avsrbench.config import parse_config
 from avsrbench.crops.shards import Shards
 from avsrbench.demo.faces import draw_face
 from avsrbench.errors import UserError
+from avsrbench.evidence.results import Results
 from avsrbench.manifests import read_manifest
 from avsrbench.media.write import write_video, write_wav
 from avsrbench.preflight import findings

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import zipfile
 from pathlib import Path
 
 import h5py
@@ -11,16 +12,21 @@ from avsrbench import training
 from avsrbench.config import parse_config
 from avsrbench.errors import UserError
 from avsrbench.events.files import read_events
+from avsrbench.evidence.bundle import pack
+from avsrbench.evidence.results import Results
 from avsrbench.provenance import read_record, sha256
+from avsrbench.records import Utterance
 from avsrbench.reporting.catalog import Run
+from avsrbench.workflow.__main__ import run_job
 from avsrbench.workflow.plan import Plan
 from avsrbench.workflow.steps import STEPS
 from tests.support.dvs_lip import write_dvs_lip
 from tests.support.lips import text_model
-from tests.support.projects import CODES, make, write_grid
+from tests.support.projects import CODES, make, snakemake, write_clip, write_grid
 
 ONLY = "001-of-001"
 TRAIN = {"data": {"corpus": "grid", "except_speakers": ["s3"]}, "preset": "tiny", "epochs": 1, "sentence_weight": 0}
+AUDIO = {"family": "auto_avsr", "modalities": ["ao"], "train": {"data": TRAIN["data"], "preset": "tiny", "epochs": 1}}
 
 
 def lipsflow(**changes):
@@ -82,6 +88,7 @@ def test_a_variant_that_needs_frames_is_not_run_on_a_sensors_corpus():
         ({"m": {"trained_as": "bsae"}}, {}, "Did you mean 'base'?"),
         ({"m": {"trained_as": "base", "checkpoint": "x.pt"}}, {}, "takes the place of"),
         ({"m": {"trained_as": "base", "family": "mstp"}}, {}, "base is of the family lipsflow"),
+        ({"a": AUDIO, "m": {"trained_as": "a", "modalities": ["av"]}}, {}, "a is not trained in the modality 'av'"),
         ({"m": lipsflow(input="rgb", data={"corpus": "dvs_lip", "split": "train"})}, {}, "hold a sensor's events"),
         ({"m": lipsflow(input="rgb")}, {"events": {"model": "m"}}, "unknown model with learned thresholds 'm'"),
         ({}, {"events": {"model": "base", "threshold": 0.1}}, "brings its own"),
@@ -122,6 +129,60 @@ def test_a_training_from_its_files_to_learned_events(monkeypatch):
 
     with pytest.raises(UserError, match="four is trained on 2 of the clips of copies"):
         make(plan, plan.paths.scores("copies", "four", "vo", "dark"))
+
+
+def test_a_bundle_names_no_folder_of_a_training_or_a_clip_list():
+    here = Path.cwd()
+    Path("some.txt").write_text("s3/bbaf2n\n")
+    plan = plan_of(
+        {"m": lipsflow(embeddings=str(here / "bert"))},
+        results=str(here / "results"),
+        timing_clips=1,
+        corpora={"grid": {"root": str(here / "grid"), "speakers": ["s3"]}},
+        conditions={"dark": {"video": "low_light"}, "some": {"ids": str(here / "some.txt")}},
+    )
+    make(plan, *(tables := [plan.paths.table(name)[0] for name in ("events_benchmark", "robustness")]))
+    pack(Results(plan.paths.results), list(map(plan.paths.name, tables)), here / "bundle.zip")
+    with zipfile.ZipFile("bundle.zip") as bundle:
+        assert "downloads/training/m/vo.provenance.json" in bundle.namelist()
+        assert not [name for name in bundle.namelist() if here.parent.name in bundle.read(name).decode()]
+
+
+def test_a_training_under_a_new_name_takes_over_the_finished_work():
+    write_clip(Path("grid/s1/lgbs3p.mp4"), sound=False)
+
+    def trained(models):
+        plan = plan_of(models)
+        make(plan, checkpoint := plan.checkpoint("base", "ao"))
+        return checkpoint.parent.name, sha256(checkpoint), read_record(checkpoint)["facts"]
+
+    (name, weights, facts), (new_name, new_weights, new_facts) = map(
+        trained, ({"base": AUDIO}, {"earlier": AUDIO, "base": AUDIO})
+    )
+    assert (name, new_name, new_weights) == ("base", "earlier", weights)
+    assert (facts["resumed_after_step"], new_facts["resumed_after_step"]) == (0, facts["steps"])
+    assert facts["left_out"] == {"it has no sound": 1}
+
+
+def test_other_weights_are_noticed_in_results_that_snakemake_has_no_notes_of():
+    models = {"one": AUDIO, "two": AUDIO | {"train": AUDIO["train"] | {"seed": 1}}, "m": {"trained_as": "one"}}
+    plan = plan_of(models)
+    run_job(plan, "face_models")
+    make(plan, plan.checkpoint("two", "ao"), listing := plan.paths.model_files("m", "ao"))
+    changed = plan_of(models | {"m": {"trained_as": "two"}}).config.given
+    planned = snakemake(Path.cwd(), changed, listing, "--dry-run").stdout
+    assert re.findall(r"rule (\w+):", planned) == ["model_files"], planned
+
+
+def test_another_view_of_the_training_clips_is_refused_for_a_model_that_hears_them(monkeypatch):
+    def views(plan, corpus):
+        return [Utterance(f"{corpus}/1", "s1", "bin", Path(f"{corpus}.mp4"), audio=Path("both.wav"))]
+
+    monkeypatch.setattr(Plan, "utterances", views)
+    plan = plan_of({"m": AUDIO | {"modalities": ["vo", "av"], "corpora": ["grid"]}})
+    assert STEPS["train"](plan, "m", "vo").recipe()
+    with pytest.raises(UserError, match="m is trained on 1 of the clips of grid"):
+        STEPS["train"](plan, "m", "av").recipe()
 
 
 def test_a_missing_training_file_is_named_before_any_job():

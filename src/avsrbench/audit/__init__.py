@@ -1,1 +1,1 @@
-"""Traces finished results back to their raw files, and checks every link on the way."""
+"""Checks every link behind finished results, against their records and against today's config and code."""

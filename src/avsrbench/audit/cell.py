@@ -11,10 +11,10 @@ import numpy as np
 
 from avsrbench.audit.checker import Checker, Finding
 from avsrbench.audit.hashing import REHASHED
-from avsrbench.audit.recompute import UNREADABLE, Rescored, differing_fields
-from avsrbench.audit.results import Results, files_behind
-from avsrbench.audit.trail import Section, code_lines, formula, job_summary, part_title, sections, trail
 from avsrbench.errors import some_of
+from avsrbench.evidence.recompute import UNREADABLE, Rescored, differing_fields
+from avsrbench.evidence.results import Results, files_behind
+from avsrbench.evidence.trail import Section, code_lines, formula, job_summary, part_title, sections, trail
 from avsrbench.reporting.catalog import NotAvailableError
 from avsrbench.reporting.cells import compute, select
 from avsrbench.reporting.formats import csv_row, csv_text

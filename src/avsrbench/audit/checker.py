@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Literal
 
 from avsrbench.audit.hashing import NOT_CHECKED, Hasher, State
-from avsrbench.audit.results import Job, Results, files_behind
 from avsrbench.audit.today import ConfigCheck, code_changes
+from avsrbench.evidence.results import Job, Results, files_behind
 from avsrbench.provenance import record_path
 from avsrbench.reporting.stored import StoredCell
 

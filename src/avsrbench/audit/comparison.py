@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from avsrbench.audit.changes import differences
-from avsrbench.audit.recompute import differing_fields
-from avsrbench.audit.results import Job, Results, files_behind
 from avsrbench.errors import some_of
+from avsrbench.evidence.recompute import differing_fields
+from avsrbench.evidence.results import Job, Results, files_behind
 from avsrbench.reporting.stored import StoredCell
 
 FORMAT = {"format": "avsrbench diff", "version": 1}

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from itertools import product
 
-from avsrbench.audit.results import Results
 from avsrbench.errors import UserError, some_of, unknown
+from avsrbench.evidence.results import Results
 from avsrbench.reporting.layout import sources_of
 from avsrbench.reporting.stored import Address, StoredCell
 from avsrbench.reporting.tables import key

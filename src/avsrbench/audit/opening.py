@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from avsrbench.errors import UserError
 
 if TYPE_CHECKING:
-    from avsrbench.audit.results import Results
+    from avsrbench.evidence.results import Results
 
 
 def add_results_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,8 +23,8 @@ def add_results_arguments(parser: argparse.ArgumentParser) -> None:
 @contextmanager
 def open_results(configfile: Path | None, place: Path | None) -> Iterator["Results"]:
     """With both, the config is compared with the results in `place`."""
-    from avsrbench.audit.results import Results
     from avsrbench.config import load_config, parse_config
+    from avsrbench.evidence.results import Results
 
     if place is None:
         config = load_config(configfile)
@@ -35,7 +35,7 @@ def open_results(configfile: Path | None, place: Path | None) -> Iterator["Resul
     elif not place.exists():
         raise UserError(f"{place} does not exist. Name a results folder or a bundle.")
     else:
-        from avsrbench.audit.bundle import unpack
+        from avsrbench.evidence.bundle import unpack
 
         with TemporaryDirectory() as folder:
             unpack(place, Path(folder))

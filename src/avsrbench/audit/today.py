@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from avsrbench.audit.changes import differences
-from avsrbench.audit.results import Job, Results, files_behind
 from avsrbench.config import Config
 from avsrbench.crops import CROP_VERSION
 from avsrbench.crops.sharding import raw_files, relative
 from avsrbench.demo import DEMO_VERSION
 from avsrbench.errors import UserError, some_of
 from avsrbench.events import LIPS_VERSION
+from avsrbench.evidence.results import Job, Results, files_behind
 from avsrbench.manifests import manifest_row, read_manifest
 from avsrbench.provenance import PACKAGE, sha256
 from avsrbench.recognizers import family_named

@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from avsrbench.audit.checker import Checker, Finding
-from avsrbench.audit.recompute import UNREADABLE, Rescored, differing_cells, differing_fields
-from avsrbench.audit.results import Job, Results, files_behind
 from avsrbench.decoding.hypotheses import read_hypotheses
+from avsrbench.evidence.recompute import UNREADABLE, Rescored, differing_cells, differing_fields
+from avsrbench.evidence.results import Job, Results, files_behind
 from avsrbench.provenance import record_path
 from avsrbench.reporting.catalog import CLEAN, NotAvailableError
 from avsrbench.reporting.cells import select

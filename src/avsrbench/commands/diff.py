@@ -15,7 +15,7 @@ from avsrbench.audit.opening import add_results_arguments, open_results
 from avsrbench.errors import some_of
 
 if TYPE_CHECKING:
-    from avsrbench.audit.results import Results
+    from avsrbench.evidence.results import Results
 
 _SHOWN = 60
 

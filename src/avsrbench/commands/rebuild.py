@@ -18,9 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 @collector_paused()
 def run(options: argparse.Namespace) -> None:
-    from avsrbench.audit.bundle import unpack
-    from avsrbench.audit.results import Results
     from avsrbench.audit.verification import Verification
+    from avsrbench.evidence.bundle import unpack
+    from avsrbench.evidence.results import Results
 
     folder = options.out or Path(options.bundle.stem)
     if folder.exists() and any(folder.iterdir()):

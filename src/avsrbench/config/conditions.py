@@ -7,12 +7,11 @@ from typing import Any
 from avsrbench.errors import UserError
 from avsrbench.provenance import files_in
 from avsrbench.records import Degradation
-from avsrbench.reporting.catalog import CLEAN
+from avsrbench.reporting.catalog import CLEAN, is_seeded_degradation
 
 Condition = dict[str, Any]
 
 _NOISE_SUFFIXES = (".wav", ".flac", ".mp3", ".ogg", ".opus", ".m4a")
-_DEGRADATIONS = ("rapid_motion", "low_light", "occlusion")
 _PARAMETERS = {"delayed": ("seconds", 0.2, "delayed by {:g} s"), "stretched": ("factor", 1.2, "stretched {:g} times")}
 
 
@@ -62,7 +61,7 @@ def draws_on_corpus(condition: Condition) -> bool:
 
 def degradation_of(condition: Condition) -> Degradation | None:
     """What it does to the raw video. Other kinds of `video` change the crops."""
-    return Degradation(condition["video"], condition["seed"]) if condition.get("video") in _DEGRADATIONS else None
+    return Degradation(condition["video"], condition["seed"]) if is_seeded_degradation(condition) else None
 
 
 def degraded_name(corpus: str, degradation: Degradation) -> str:

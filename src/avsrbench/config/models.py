@@ -59,11 +59,18 @@ def with_training(name: str, models: Mapping[str, Mapping[str, Any]]) -> Mapping
     other = models[given["trained_as"]]
     if "family" in other and given.get("family", other["family"]) != other["family"]:
         raise UserError(f"{where}: {given['trained_as']} is of the family {other['family']}, not {given['family']}.")
+    if "modalities" in other and (
+        untrained := [m for m in given.get("modalities", ()) if m not in other["modalities"]]
+    ):
+        raise UserError(f"{where}: {given['trained_as']} is not trained in the modality '{untrained[0]}'.")
     return {**{key: other[key] for key in ("family", "modalities", "train") if key in other}, **given}
 
 
 def share_trainings(models: Mapping[str, Model], given: Mapping[str, Mapping[str, Any]]) -> dict[str, Model]:
-    """Trainings that come to the same thing run once, under the name of the first model that states one."""
+    """Trainings that come to the same thing run once, under the name of the first model that states one.
+
+    If that name changes, the job takes over the finished work: see `Train`.
+    """
     shared, owners = dict(models), dict[str, str]()
     for name in sorted(models, key=lambda name: "trained_as" in given[name]):
         model = models[name]

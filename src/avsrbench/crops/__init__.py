@@ -4,3 +4,4 @@
 CROP_VERSION = 1
 
 DEFAULT_STRIDE = 12
+GUESSED_TALKERS = ("no active speaker", "no sound")  # why the likeliest of several faces was cropped

@@ -74,6 +74,8 @@ class ShardWriter:
         starts: dict[str, Any] = {start: self._rows[unit] for unit, start in _STARTS.items()}
         self.entries.append(replace(entry, **starts))
         self._rows.update({unit: getattr(entry, unit) for unit in _STARTS})
+        # One row too few would give every later clip a part of its neighbour.
+        assert all(len(spool) == self._rows[_unit(name)] for name, spool in self.arrays.items()), entry.id
 
     def _save(self) -> None:
         # The data reaches the disk before the line that vouches for it.

@@ -51,6 +51,7 @@ class ClipReader:
     def close(self) -> None:
         self._cropper.close()
         self._lip_cropper.close()
+        self._recordings.close()
 
     def _of_events(self, path: Path) -> Clip:
         if not self._reads_events:

@@ -1,7 +1,7 @@
 """Which clips a list holds, and the ledger that says what became of each."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,15 +13,6 @@ from avsrbench.textfiles import write_rows
 
 MEDIA_FORMAT = {"format": "avsrbench exported media", "version": 1}
 LEDGER_FORMAT = {"format": "avsrbench export ledger", "version": 1}
-
-_EASY_FROM_SECONDS = 2
-# The further lists of a corpus format. A row without a length is left out of any list, and Hard's ledger says why.
-SUBSETS: dict[str, dict[str, Callable[[Row], bool]]] = {
-    "roomreader": {
-        "easy": lambda row: (row["seconds"] or 0) >= _EASY_FROM_SECONDS,
-        "hard": lambda row: (row["seconds"] or 0) < _EASY_FROM_SECONDS,
-    }
-}
 
 
 @dataclass

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from avsrbench.audit.results import Results
-from avsrbench.audit.trail import formula, part_title, sections, trail
+from avsrbench.evidence.results import Results
+from avsrbench.evidence.trail import formula, part_title, sections, trail
 from avsrbench.reporting.catalog import CLEAN, NotAvailableError
 from avsrbench.reporting.cells import Cell, select
 from avsrbench.reporting.layout import Spec, parts_of

@@ -9,7 +9,7 @@ from typing import Any
 
 import jinja2
 
-from avsrbench.audit.results import Results
+from avsrbench.evidence.results import Results
 from avsrbench.html_report.clips import write_clips
 from avsrbench.html_report.data import TableData, own_counts, sheet_data, write_script
 from avsrbench.reporting.formats import interval_text, needs_daggers, stub_depth, without_repeats

@@ -15,7 +15,7 @@ from avsrbench.preflight.survey import MISTAKES, Finding, Survey, counted, fault
 from avsrbench.reporting.catalog import Run
 from avsrbench.scoring.files import read_transcripts
 from avsrbench.scoring.score import score_imported
-from avsrbench.workflow.overlap import clip_keys, refuse_seen
+from avsrbench.workflow.overlap import clip_keys, file_keys, refuse_seen
 from avsrbench.workflow.steps.corpora import ClipList
 from avsrbench.workflow.steps.events import EventWeights
 from avsrbench.workflow.steps.exports import ExportTokenizer
@@ -30,7 +30,7 @@ def check_overlap(survey: Survey) -> Iterator[Finding]:
         apart = []
         for corpus in filter(survey.rows.__contains__, survey.plan.corpora_of(name)):
             try:
-                refuse_seen(name, corpus, [id for id, keys in _keys_by_id(survey, corpus).items() if keys & seen])
+                refuse_seen(name, corpus, [id for id, keys in _keys_by_id(survey, name, corpus).items() if keys & seen])
                 apart.append(corpus)
             except UserError as error:
                 survey.faulty_runs.update(survey.decoded_runs(model=name, corpus=corpus))
@@ -42,7 +42,7 @@ def check_overlap(survey: Survey) -> Iterator[Finding]:
 def _seen_in_training(survey: Survey, name: str) -> set[str]:
     model = survey.config.models[name]
     if corpus := model.training_corpus:
-        return set().union(*_keys_by_id(survey, corpus).values()) if corpus in survey.rows else set()
+        return set().union(*_keys_by_id(survey, name, corpus).values()) if corpus in survey.rows else set()
     try:
         checkpoints = [files_at_hand(survey, name, modality)[0].get("checkpoint") for modality in model.variants]
         return set().union(*(training.trained_on(path) for path in checkpoints if path and path.is_file()))
@@ -50,12 +50,12 @@ def _seen_in_training(survey: Survey, name: str) -> set[str]:
         return set()
 
 
-def _keys_by_id(survey: Survey, corpus: str) -> dict[str, set[str]]:
+def _keys_by_id(survey: Survey, model: str, corpus: str) -> dict[str, set[str]]:
     """A clip is known by its file and its published id; and once it is cropped, by its content."""
-    plan = survey.plan
+    plan, hears = survey.plan, set(survey.config.models[model].variants) != {"vo"}
     with Shards(path for path in plan.shard_files(corpus) if path.exists()) as shards:
         return {
-            item.id: {f"{item.video.absolute()}@{item.span}"}
+            item.id: file_keys(item, hears)
             | set(filter(None, clip_keys(plan, corpus, shards.entries.get(item.id) or Entry(item.id, {}))))
             for item in plan.utterances(corpus)
             if not item.excluded

@@ -51,10 +51,8 @@ class Catalog:
             if all(passes(model.get("traits", {}).get(trait), value) for trait, value in wanted.items())
         ]
 
-    def with_model(self, selector: dict[str, Any]) -> dict[str, Any]:
-        """With a `model` in place of `having`: of several, the most like the one named so far, or else the first."""
-        if "having" not in selector:
-            return selector
+    def candidates(self, selector: Mapping[str, Any]) -> list[str]:
+        """The models that fit its `having`: first those most like the one named so far, and else as in the config."""
         corpora = self._corpora(selector)
         runs = {run.model for run in self.scores if not corpora or run.corpus in corpora}
         if not (fitting := [name for name in self.models_having(selector["having"]) if name in runs]):
@@ -68,9 +66,7 @@ class Catalog:
         def likeness(name: str) -> tuple[bool, int]:
             return name == own, sum(item in traits.items() for item in self.models[name].get("traits", {}).items())
 
-        return {key: value for key, value in selector.items() if key != "having"} | {
-            "model": max(fitting, key=likeness)
-        }
+        return sorted(fitting, key=likeness, reverse=True)
 
     def sources(self, selector: Mapping[str, Any], about: str) -> list[dict[str, str]]:
         """The files behind one cell. A selector that names no corpus pools all that it can."""

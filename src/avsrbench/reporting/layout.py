@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from avsrbench.errors import UserError, unknown
+from avsrbench.errors import UserError, some_of, unknown
 from avsrbench.reporting.catalog import Catalog, NotAvailableError, is_seeded_degradation
 from avsrbench.reporting.headers import Declaration, Header, Selector, expand, merge
 from avsrbench.reporting.measures import MEASURES
@@ -16,6 +16,8 @@ from avsrbench.reporting.measures import MEASURES
 # One of {empty}, {value, origin}, {measure, sources, where}, {difference, absolute} and {ratio}.
 Spec = dict[str, Any]
 Layout = dict[str, Any]
+# Where a `having` fits several models: the one that is taken, and the others.
+Choices = dict[str, dict[str, None]]
 
 _EVENTS = {"sensor events": "from a sensor", "simulated events": "simulated from video"}
 
@@ -25,7 +27,8 @@ def lay_out(name: str, declaration: Declaration, catalog: Catalog) -> Layout:
     base = dict(declaration.get("select", {}))
     rows = list(expand(declaration["rows"], catalog, in_rows=True))
     columns = list(expand(declaration["columns"], catalog, in_rows=False))
-    cells = [[_spec(merge(base, row.selector, column.selector), catalog) for column in columns] for row in rows]
+    choices: Choices = defaultdict(dict)
+    cells = [[_spec(merge(base, row.selector, one.selector), catalog, choices) for one in columns] for row in rows]
     kept_rows, compares = _kept_rows(rows, columns, cells)
     kept_columns = _kept(columns, [any(sources_of(cells[row][n]) for row in kept_rows) for n in range(len(columns))])
     cells = [[cells[row][column] for column in kept_columns] for row in kept_rows]
@@ -33,7 +36,7 @@ def lay_out(name: str, declaration: Declaration, catalog: Catalog) -> Layout:
     layout = {
         "name": name,
         "caption": " ".join([declaration.get("caption", name).rstrip(".") + ".", *_kinds_of_events(sources, catalog)]),
-        "notes": [*declaration.get("notes", []), *_condition_notes(sources, catalog)],
+        "notes": [*declaration.get("notes", []), *_condition_notes(sources, catalog), *_choice_notes(choices)],
     }
     for axis, headers, kept in (("rows", rows, kept_rows), ("columns", columns, kept_columns)):
         layout[axis] = [list(headers[index].labels) for index in kept]
@@ -106,7 +109,21 @@ def _condition_notes(sources: Sequence[Mapping[str, str]], catalog: Catalog) -> 
         yield f"{', '.join(listed)}: the clips of the config's list, unchanged. They are part of the clean set too."
 
 
-def _spec(selector: Selector, catalog: Catalog) -> Spec:
+def _choice_notes(choices: Choices) -> Iterator[str]:
+    if choices:
+        taken = "; ".join(f"{model} is taken, and not {some_of(others)}" for model, others in choices.items())
+        yield f"Where several models fit a row or a comparison, {taken}."
+
+
+def _with_model(selector: Selector, catalog: Catalog, choices: Choices) -> Selector:
+    """In place of its `having`."""
+    model, *others = catalog.candidates(selector)
+    if others and model != selector.get("model"):
+        choices[model] |= dict.fromkeys(others)
+    return merge(selector, {"model": model})
+
+
+def _spec(selector: Selector, catalog: Catalog, choices: Choices) -> Spec:
     name = selector.get("measure", "wer")
     if name not in MEASURES:
         raise UserError(f"tables: {unknown('measure', name, MEASURES)}")
@@ -115,17 +132,17 @@ def _spec(selector: Selector, catalog: Catalog) -> Spec:
             if "difference" in selector or name not in selector["quoted"]:
                 raise NotAvailableError("no figure is quoted")
             return {"measure": name, "value": selector["quoted"][name], "origin": "quoted"}
-        if name not in ("quoted", "note"):
-            selector = catalog.with_model(selector)
+        if "having" in selector and name not in ("quoted", "note"):
+            selector = _with_model(selector, catalog, choices)
         if "difference" in selector:
-            parts = _sides(selector, selector["difference"], catalog)
+            parts = _sides(selector, selector["difference"], catalog, choices)
             if any("ratio" in part for part in parts):
                 raise NotAvailableError("a speed-up has no difference")
             return {"difference": parts, "absolute": selector.get("absolute", False)}
         if name == "speed_up":
             if "against" not in selector:
                 raise UserError("tables: say what a `speed_up` is `against`, such as `against: {model: slow}`.")
-            return {"ratio": _sides(selector | {"measure": "latency"}, [selector["against"], {}], catalog)}
+            return {"ratio": _sides(selector | {"measure": "latency"}, [selector["against"], {}], catalog, choices)}
         if MEASURES[name].about == "config":
             return {"measure": name, **catalog.stated(name, selector)}
         return {"measure": name, "sources": catalog.sources(selector, MEASURES[name].about), "where": selector["where"]}
@@ -133,18 +150,18 @@ def _spec(selector: Selector, catalog: Catalog) -> Spec:
         return {"empty": str(reason)}
 
 
-def _sides(selector: Selector, given: Sequence[Selector], catalog: Catalog) -> list[Spec]:
+def _sides(selector: Selector, given: Sequence[Selector], catalog: Catalog, choices: Choices) -> list[Spec]:
     shared = {key: value for key, value in selector.items() if key not in ("difference", "absolute")}
     sides = [merge(shared, side) for side in given]
     if any("difference" in side for side in sides):
         raise UserError("tables: a `difference` cannot hold another one.")
-    parts = [_spec(side, catalog) for side in sides]
+    parts = [_spec(side, catalog, choices) for side in sides]
     one, other = ([source["corpus"] for source in sources_of(part)] for part in parts)
     if one and other and one != other and not any("corpus" in side for side in sides):
         # Each side would pool whatever it has results on.
         if not (common := [corpus for corpus in one if corpus in other]):
             raise NotAvailableError("its two sides share no corpus")
-        parts = [_spec(side | {"corpus": common}, catalog) for side in sides]
+        parts = [_spec(side | {"corpus": common}, catalog, choices) for side in sides]
     if empty := next((part["empty"] for part in parts if "empty" in part), None):
         raise NotAvailableError(empty)
     return parts

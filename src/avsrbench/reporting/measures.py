@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
+from avsrbench.crops import GUESSED_TALKERS
 from avsrbench.reporting.catalog import NotAvailableError
 from avsrbench.scoring.intervals import Counts
 
@@ -14,8 +15,6 @@ if TYPE_CHECKING:
     from avsrbench.reporting.selection import Selection
 
 EDITS = ("substitutions", "deletions", "insertions")
-GUESSED = ("no active speaker", "no sound")  # why the likeliest of several faces was taken
-
 
 Column = Callable[["Selection"], np.ndarray]
 _VISEME_RULES = (
@@ -186,7 +185,7 @@ MEASURES = {
         "Talker guessed",
         "the scored utterances with several faces, of which none was found to speak",
         "corpus",
-        compute=lambda rows: sum(talker in GUESSED for talker in rows["talker"]),
+        compute=lambda rows: sum(talker in GUESSED_TALKERS for talker in rows["talker"]),
     ),
     "empty_references": Measure(
         "Empty references", "the references without a word", "scores", 0, lambda rows: int((rows["words"] == 0).sum())

@@ -52,7 +52,12 @@ def _traits(model: Model) -> dict[str, Any]:
     reads_events = family_named(model.family).reads_events
     described = deciding_settings(model.described(modality)) if reads_events or model.training else {}
     plain = {key: value for key, value in described.items() if not isinstance(value, list | dict)}
-    return {**plain, **variant.settings, "family": model.family, "reads_events": reads_events}
+    # By these a row is compared with a model that has its weights, or at least its training clips.
+    origin = {
+        "weights": model.trained_as.get(modality, variant.sources.get("checkpoint")),
+        "data": model.training_corpus,
+    }
+    return {**plain, **origin, **variant.settings, "family": model.family, "reads_events": reads_events}
 
 
 def _corpus(name: str, entry: CorpusEntry, paths: Paths) -> dict[str, Any]:

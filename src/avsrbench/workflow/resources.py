@@ -10,6 +10,7 @@ from avsrbench.records import CROP_SIZE, FRAME_RATE, SAMPLE_RATE, Modality
 from avsrbench.workflow.plan import Plan
 
 THREADS_FOR_A_GPU = 4
+_THREADS_FOR_A_LONE_TRAINING = 8  # at most; the other cores stay free for the other jobs
 
 _MINUTES_TO_START = 15  # to import and load a model from a busy file system
 _SECONDS_TO_CROP_A_CLIP = 3  # five seconds of 1080p take about one
@@ -94,6 +95,17 @@ NEEDS: dict[str, Callable[..., Needs]] = {
     "decode": decode,
     "time": time,
 }
+
+
+def training_threads(plan: Plan, model: str, cores: int) -> int:
+    """Without a GPU, the trainings of a config share the cores.
+
+    Which of them are finished does not count, since other threads give slightly other weights.
+    """
+    models = plan.config.models
+    asked = [one for one in models.values() if models[model].stated.get("by_name") or not one.stated.get("by_name")]
+    trainings = {training for one in asked for training in one.trained_as.items()}
+    return max(1, min(_THREADS_FOR_A_LONE_TRAINING, cores // len(trainings)))
 
 
 def _clips(plan: Plan, corpus: str, shard: str) -> float:

@@ -20,7 +20,7 @@ from avsrbench.provenance import PACKAGE, Recipe, atomic, digest, read_record
 from avsrbench.textfiles import write_json
 from avsrbench.workflow.claims import visible_gpus
 from avsrbench.workflow.plan import Plan
-from avsrbench.workflow.resources import NEEDS, THREADS_FOR_A_GPU, Needs
+from avsrbench.workflow.resources import NEEDS, THREADS_FOR_A_GPU, Needs, training_threads
 from avsrbench.workflow.steps import STEPS
 from avsrbench.workflow.steps.base import Step
 from avsrbench.workflow.steps.exports import export_targets
@@ -101,6 +101,8 @@ class Jobs:
                 return THREADS_FOR_A_GPU * gpus
             cores = self._workflow.cores
             each = max(1, min(THREADS_FOR_A_GPU, cores // self._gpus) if self._gpus else cores // 4)
+            if step == "train" and not self._gpus:
+                each = max(each, training_threads(self.plan, wildcards.model, cores))
             return cores if STEPS[step].alone else min(cores, each * gpus)
 
         return count
@@ -169,8 +171,12 @@ class Jobs:
         if workflow.remote_exec or RerunTrigger.PARAMS not in workflow.rerun_triggers or not output.exists():
             return False
         with suppress(OSError, ValueError, UserError):  # a record that is lost is for `avsrbench verify` to report
-            if read_record(output).get("trigger", recipe.trigger) != recipe.trigger:
+            record = read_record(output)
+            if record.get("trigger", recipe.trigger) != recipe.trigger:
                 return workflow.persistence.params(IOFile(str(output))) in (None, [repr(recipe.trigger)])
+            other_inputs = record.get("inputs", {}).keys() != set(map(self.paths.name, recipe.inputs))
+            if other_inputs and RerunTrigger.INPUT in workflow.rerun_triggers:
+                return True
             return bool(self._step(step, wildcards).lost_files())
         return False
 

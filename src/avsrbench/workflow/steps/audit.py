@@ -25,7 +25,7 @@ class Macros(_OfAllTables):
         return Recipe("macros", code, {}, [paths[0] for paths in self._outputs()], [self.paths.macros()])
 
     def run(self, draft: Draft) -> None:
-        from avsrbench.audit.results import Results
+        from avsrbench.evidence.results import Results
         from avsrbench.reporting.macros import macros_text
 
         draft.path.write_text(macros_text(Results(self.paths.results).cells_in(self._csv_names())), encoding="utf-8")
@@ -33,12 +33,12 @@ class Macros(_OfAllTables):
 
 class HtmlReport(_OfAllTables):
     def recipe(self) -> Recipe:
-        code = source_hash("html_report", "audit/trail.py")
+        code = source_hash("html_report", "evidence/trail.py")
         page = {"page": digest(sha256(PACKAGE / "html_report" / "page"))[:16]}
         return Recipe("html_report", code, page, self._every_file(), [self.paths.html_report()])
 
     def run(self, draft: Draft) -> None:
-        from avsrbench.audit.results import Results
+        from avsrbench.evidence.results import Results
         from avsrbench.html_report.site import write_report
 
         write_report(Results(self.paths.results), self._csv_names(), draft.path)
@@ -46,11 +46,11 @@ class HtmlReport(_OfAllTables):
 
 class Bundle(_OfAllTables):
     def recipe(self) -> Recipe:
-        code = source_hash("audit/bundle.py", "audit/anonymous.py")
+        code = source_hash("evidence/bundle.py", "evidence/anonymous.py")
         return Recipe("bundle", code, {}, self._every_file(), [self.paths.bundle()])
 
     def run(self, draft: Draft) -> None:
-        from avsrbench.audit.bundle import pack
-        from avsrbench.audit.results import Results
+        from avsrbench.evidence.bundle import pack
+        from avsrbench.evidence.results import Results
 
         pack(Results(self.paths.results, self.config), self._csv_names(), draft.path)

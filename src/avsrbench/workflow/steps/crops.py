@@ -115,12 +115,12 @@ class ContactSheet(Step):
     corpus: str
 
     def recipe(self) -> Recipe:
-        code, shards = source_hash("crops/contact_sheet.py", "events/pictures.py"), self.plan.shard_files(self.corpus)
+        code, shards = source_hash("previews", "events/pictures.py"), self.plan.shard_files(self.corpus)
         return Recipe("contact_sheet", code, {}, shards, [self.paths.contact_sheet(self.corpus)])
 
     def run(self, draft: Draft) -> None:
-        from avsrbench.crops.contact_sheet import draw_contact_sheet
         from avsrbench.crops.shards import Shards
+        from avsrbench.previews.crops import draw_contact_sheet
 
         with Shards(self.plan.shard_files(self.corpus)) as shards:
             draw_contact_sheet(shards, draft.path)

@@ -100,7 +100,7 @@ class EventShard(ShardStep):
             learned = family_named(self.config.models[self._given["model"]].family).learned_events
             return pkgutil.resolve_name(learned or "")(**paths)
         from avsrbench.events.simulation import simulate
-        from avsrbench.recognizers.devices import choose_device
+        from avsrbench.networks.devices import choose_device
 
         settings, device = self._simulation(paths.get("rife")), choose_device(None if paths else "cpu")
         return lambda clip: simulate(clip.lips, settings, clip.flow, device)
@@ -111,12 +111,12 @@ class EventPreview(Step):
     corpus: str
 
     def recipe(self) -> Recipe:
-        code, inputs = source_hash("events/sheet.py", "events/pictures.py"), [*self._events(), *self._lips()]
+        code, inputs = source_hash("previews", "events/pictures.py"), [*self._events(), *self._lips()]
         manifest, output = self.paths.manifest(self.corpus), self.paths.event_preview(self.corpus)
         return Recipe("event_preview", code, {}, inputs, [output], after=[manifest])
 
     def run(self, draft: Draft) -> None:
-        from avsrbench.events.sheet import draw_preview
+        from avsrbench.previews.events import draw_preview
 
         draw_preview(self._events(), self._lips(), draft.path)
 

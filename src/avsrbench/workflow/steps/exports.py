@@ -8,14 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from avsrbench.config.files import built_in
 from avsrbench.downloads import is_remote, obtain
 from avsrbench.errors import UserError, unknown
 from avsrbench.exports import lists
-from avsrbench.exports.clips import MEDIA_FORMAT, SUBSETS, ExportedClip, exported_clips, listed, summary, write_ledger
+from avsrbench.exports.clips import MEDIA_FORMAT, ExportedClip, exported_clips, listed, summary, write_ledger
 from avsrbench.exports.names import plain_path
 from avsrbench.manifests import read_manifest
 from avsrbench.provenance import Draft, Recipe, sha256, source_hash, stamp
 from avsrbench.recognizers.auto_avsr import TOKEN_LIST
+from avsrbench.reporting.filters import passes
 from avsrbench.textfiles import read_rows, write_rows
 from avsrbench.workflow.plan import Plan
 from avsrbench.workflow.steps.base import Step
@@ -90,8 +92,9 @@ class _ExportList(Step):
 
     def run(self, draft: Draft) -> None:
         rows = read_manifest(self.paths.manifest(self.corpus))
-        if belongs := _subsets(self.plan, self.corpus).get(self.split):
-            rows = list(filter(belongs, rows))
+        if lengths := _subsets(self.plan, self.corpus).get(self.split):
+            # A row without a length is left out of any list, and Hard's ledger says why.
+            rows = [row for row in rows if passes(row["seconds"] or 0, lengths)]
         media = {row["id"]: row for index in self._indices() for row in read_rows(index, MEDIA_FORMAT)[1]}
         clips = exported_clips(rows, media, self.plan.spells_digits(self.corpus))
         *own, ledger = draft.paths
@@ -106,6 +109,8 @@ class _ExportList(Step):
     def _recipe(self, format: str, *inputs: Path, **settings: Any) -> Recipe:
         if self.split not in (splits := _splits(self.plan, self.corpus)):
             raise UserError(f"{self.corpus}: {unknown('list', self.split, splits)}")
+        if lengths := _subsets(self.plan, self.corpus).get(self.split):
+            settings["seconds"] = lengths
         return Recipe(
             f"{format}_list",
             source_hash(*_LIST_CODE),
@@ -164,7 +169,7 @@ def export_targets(plan: Plan) -> dict[str, list[Path]]:
     corpora = [name for name in plan.transcribed() if not plan.config.corpus(name).sensor]  # the others have no video
     targets = {f"export_{format}": files([format], corpora) for format in FORMATS}
     targets |= {f"export_{format}_{corpus}": files([format], [corpus]) for format in FORMATS for corpus in corpora}
-    meetings = [name for name in corpora if _kind(plan, name) == "roomreader"]
+    meetings = [name for name in corpora if _subsets(plan, name)]
     return targets | ({"roomreader_av": files(FORMATS, meetings)} if meetings else {})
 
 
@@ -175,9 +180,9 @@ def _splits(plan: Plan, corpus: str) -> list[str]:
 
 
 def _subsets(plan: Plan, corpus: str) -> dict[str, Any]:
-    return SUBSETS.get(_kind(plan, corpus), {})
-
-
-def _kind(plan: Plan, corpus: str) -> str:
-    """Its format; or its name, for a published corpus that is read in another layout."""
-    return corpus if corpus in SUBSETS else plan.config.corpus(corpus).corpus.format
+    """RoomReader-AV's further lists, each with the filter on seconds that its column of `easy_hard` has."""
+    table = built_in("tables")["easy_hard"]
+    # By its name too, for a copy that is read in another layout.
+    if table["select"]["corpus"] not in (corpus, plan.config.corpus(corpus).corpus.format):
+        return {}
+    return {name: column["where"]["seconds"] for name, column in zip(("easy", "hard"), table["columns"], strict=True)}

@@ -1,19 +1,22 @@
 """Training a model, and decoding with it."""
 
+import logging
 import shutil
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from avsrbench import training
 from avsrbench.config.conditions import draws_on_corpus, noise_files
+from avsrbench.errors import some_of
 from avsrbench.events import LIPS_VERSION
 from avsrbench.manifests import read_manifest
-from avsrbench.provenance import Draft, Recipe, digest, sha256, source_hash, stamp
+from avsrbench.provenance import Draft, Recipe, atomic, digest, sha256, source_hash, stamp
 from avsrbench.recognizers import Recognizer, family_named, load_recognizer
-from avsrbench.records import FRAME_RATE, Modality
+from avsrbench.records import FRAME_RATE, Modality, Utterance
 from avsrbench.reporting.catalog import Run
 from avsrbench.scoring.text import normalise
 from avsrbench.workflow.overlap import clip_keys, refuse_seen, refuse_shared_files
@@ -21,6 +24,11 @@ from avsrbench.workflow.plan import Plan
 from avsrbench.workflow.steps.base import Step
 from avsrbench.workflow.steps.corpora import text_stamp
 from avsrbench.workflow.steps.files import ModelFiles, TrainingFiles
+
+if TYPE_CHECKING:
+    from avsrbench.crops.shards import Entry
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -43,7 +51,7 @@ class Train(Step):
     def recipe(self) -> Recipe:
         for name, model in self.config.models.items():
             for corpus in self.plan.corpora_of(name) if model.trained_as.get(self.modality) == self.model else ():
-                refuse_shared_files(self.plan, name, corpus)
+                refuse_shared_files(self.plan, name, self.modality, corpus)
         sources = self._files.sources()  # they count by their content, through the input that lists them
         settings = {key: value for key, value in self._settings.items() if key not in sources}
         return Recipe(
@@ -62,24 +70,28 @@ class Train(Step):
         files, hashes = (self._files.checked_paths(), self._files.hashes()) if self._files.sources() else ({}, {})
         spell_digits, paths = self.plan.spells_digits(self._corpus), self.plan.shards_for(self.model, self._corpus)
         with Shards(paths) as shards:
+            utterances = self.plan.utterances(self._corpus)
+            reasons = {item.id: self._why_not(item, shards.entries.get(item.id)) for item in utterances}
+            if left_out := Counter(filter(None, reasons.values())):
+                counted = [f"{reason} ({count:,})" for reason, count in left_out.most_common()]
+                log.warning("Clips left out of the training: %s.", some_of(counted, separator="; "))
             examples = [
                 training.Example(
                     item.id,
                     normalise(item.text, spell_digits),
-                    max(1, round(entry.seconds(self.modality) * FRAME_RATE)),
-                    clip_keys(self.plan, self._corpus, entry),
+                    max(1, round(shards.entries[item.id].seconds(self.modality) * FRAME_RATE)),
+                    clip_keys(self.plan, self._corpus, shards.entries[item.id]),
                     partial(shards.clip, item.id, self.modality),
                     item.speaker,
                 )
-                for item in self.plan.utterances(self._corpus)
-                if (entry := shards.entries.get(item.id)) and entry.has(self.modality)
-                if self.modality == "ao" or entry.quality["method"] != "no face"
+                for item in utterances
+                if not reasons[item.id]
             ]
             texts = digest([(example.id, example.text, example.speaker) for example in examples])
             clips = [draft.inputs[self.paths.name(path)] for path in paths]
             identity = digest(training.TRAINING_VERSION, self.recipe().settings, clips, hashes, texts)
             checkpoint, curve_csv, curve_png = draft.paths
-            draft.facts = {"transcripts": texts} | training.train(
+            draft.facts = {"transcripts": texts, "left_out": dict(left_out)} | training.train(
                 self._family,
                 self.modality,
                 examples,
@@ -88,16 +100,33 @@ class Train(Step):
                 checkpoint=checkpoint,
                 curve_csv=curve_csv,
                 curve_png=curve_png,
-                state=self._state_folder(identity[:16]) / "state.pt",
+                state=self._state(identity[:16]),
             )
 
-    def _state_folder(self, fingerprint: str) -> Path:
-        """It outlives the job: crops that are made again from the same video then cost no second training."""
+    def _why_not(self, item: Utterance, entry: "Entry | None") -> str | None:
+        if entry is None:
+            return item.excluded
+        if entry.unreadable:
+            return "it cannot be read"
+        if not entry.has(self.modality):
+            return "it has no sound"
+        return "it shows no face" if self.modality != "ao" and entry.quality["method"] == "no face" else None
+
+    def _state(self, identity: str) -> Path:
+        """It outlives the job, and is taken over from under any model's name.
+
+        So neither crops that are made again from the same video, nor a renamed model, cost a second training.
+        """
         progress = self.paths.progress(self.paths.trained(self.model, self.modality)[0])
-        if progress.exists() and not (progress / fingerprint).exists():
-            shutil.rmtree(progress)
-        (progress / fingerprint).mkdir(parents=True, exist_ok=True)
-        return progress / fingerprint
+        state = progress / identity / "state.pt"
+        saved = progress.parent.parent.glob(f"*/{state.relative_to(progress.parent)}")
+        if (latest := max(saved, key=lambda path: (path.stat().st_mtime_ns, path == state), default=state)) != state:
+            with atomic(state) as copy:
+                shutil.copy2(latest, copy)
+        state.parent.mkdir(parents=True, exist_ok=True)
+        for outdated in set(progress.iterdir()) - {state.parent}:
+            shutil.rmtree(outdated)
+        return state
 
 
 @dataclass

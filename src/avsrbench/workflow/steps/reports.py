@@ -13,11 +13,11 @@ from avsrbench.workflow.steps.base import Step
 
 _SCORING_CODE = (
     "trials.py",
+    "decoding/hypotheses.py",
     *(f"scoring/{name}.py" for name in ("text", "counts", "visemes", "files", "score", "sheets")),
 )
 _TABLE_CODE = (
-    "scoring/intervals.py",
-    "scoring/detection.py",
+    *(f"scoring/{name}.py" for name in ("intervals", "detection", "sheets")),
     *(f"reporting/{name}.py" for name in ("selection", "filters", "measures", "cells", "tables", "formats")),
 )
 

@@ -10,10 +10,10 @@ import cv2
 import h5py
 import numpy as np
 
-from avsrbench.crops.contact_sheet import captioned, save_sheet
 from avsrbench.crops.shards import Shards
 from avsrbench.events.files import read_events
 from avsrbench.events.pictures import strip
+from avsrbench.previews.tiles import captioned, save_sheet
 from avsrbench.records import FRAME_RATE, LIP_WIDTH, Events, stable_hash
 
 _CLIPS = 8

@@ -7,9 +7,9 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from avsrbench.audit.recompute import UNREADABLE
-from avsrbench.audit.results import Job, Results
 from avsrbench.errors import some_of
+from avsrbench.evidence.recompute import UNREADABLE
+from avsrbench.evidence.results import Job, Results
 from avsrbench.reporting.layout import Spec
 from avsrbench.reporting.measures import MEASURES
 from avsrbench.textfiles import read_text

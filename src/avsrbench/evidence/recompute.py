@@ -7,8 +7,8 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import lru_cache
 
-from avsrbench.audit.results import Job, Results
 from avsrbench.errors import UserError
+from avsrbench.evidence.results import Job, Results
 from avsrbench.manifests import read_manifest
 from avsrbench.reporting.formats import FORMATS
 from avsrbench.reporting.selection import Sheets

@@ -11,9 +11,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from avsrbench.archives import unzip
-from avsrbench.audit.anonymous import Anonymiser, folders_in, is_users
-from avsrbench.audit.results import BUNDLE_FORMAT, BUNDLE_INDEX, Job, Results
 from avsrbench.errors import UserError
+from avsrbench.evidence.anonymous import Anonymiser, folders_in, is_users
+from avsrbench.evidence.results import BUNDLE_FORMAT, BUNDLE_INDEX, Job, Results
 from avsrbench.provenance import files_in, record_path, sha256
 from avsrbench.reporting.formats import FORMATS
 from avsrbench.reporting.selection import Sheets
