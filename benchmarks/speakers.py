@@ -1,6 +1,7 @@
 """Measures `avsrbench speakers` on scenes composed from GRID talkers: how right it is, and its time and memory.
 
-python benchmarks/speakers.py GRID WEIGHTS accuracy [--seeds 0 10] [--size 960 540]
+python benchmarks/speakers.py GRID WEIGHTS accuracy [--seeds 0 10] [--size 640 360]
+python benchmarks/speakers.py GRID WEIGHTS conversation [--seeds 0 10]    # turns without pauses, and noise
 python benchmarks/speakers.py GRID WEIGHTS cost [--minutes 1 60] [--size 1280 720] [--speaking 1.0]
 
 Thresholds were chosen on seeds from 100 on.
@@ -30,7 +31,7 @@ def accuracy(options, folder):
 
     finder, total, by_lr_asd = SpeakerFinder(options.weights), scenes.Marks(), scenes.Marks()
     for seed in range(*options.seeds):
-        shots = scenes.compose(options.grid, seed, tuple(options.size or (960, 540)))
+        shots = scenes.compose(options.grid, seed, tuple(options.size or (640, 360)))
         scene = finder.scene(Utterance("", "", "", scenes.film(folder / f"{seed}.mp4", shots)))
         print(
             f"Seed {seed}: cut found {scene.cuts == [shots[1].actors[0].first]}. {scenes.mark(scene, shots)}",
@@ -40,6 +41,25 @@ def accuracy(options, folder):
         decide_states(scene.tracks, scene.sound, Thresholds(sync=-1))
         scenes.mark(scene, shots, by_lr_asd)
     print(f"All: {total}\nWithout the check of lips against voice: {by_lr_asd}")
+
+
+def conversation(options, folder):
+    from avsrbench.records import Utterance
+    from avsrbench.speakers.finder import SpeakerFinder
+
+    finder = SpeakerFinder(options.weights)
+    for decibels in (None, 10):
+        total = scenes.Marks()
+        for seed in range(*options.seeds):
+            random = np.random.default_rng(seed)
+            names = random.permutation(list(scenes.talkers(options.grid)))[:3]
+            shot = scenes.seated(options.grid, names, 5, tuple(options.size or (640, 360)), random)
+            scenes.converse(shot, options.grid, random)
+            if decibels is not None:
+                shot.sound += random.normal(0, shot.sound.std() / 10 ** (decibels / 20), len(shot.sound))
+            video = scenes.film(folder / f"{seed} {decibels}.mp4", [shot])
+            scenes.mark(finder.scene(Utterance("", "", "", video)), [shot], total)
+        print(f"{'Clean' if decibels is None else f'White noise at {decibels} dB'}: F1 {total.f1:.3f}", flush=True)
 
 
 def cost(options, folder):
@@ -76,14 +96,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("grid", type=Path, help="GRID clips of at least six talkers, in a folder each")
     parser.add_argument("weights", type=Path, help="LR-ASD's finetuning_TalkSet.model")
-    parser.add_argument("measure", choices=("accuracy", "cost"))
+    parser.add_argument("measure", choices=("accuracy", "conversation", "cost"))
     parser.add_argument("--seeds", type=int, nargs=2, default=(0, 10), metavar=("FIRST", "STOP"))
     parser.add_argument("--size", type=int, nargs=2, metavar=("WIDTH", "HEIGHT"))
     parser.add_argument("--minutes", type=float, nargs="+", default=[1])
     parser.add_argument("--speaking", type=float, default=1, help="the share of the time in which someone has a turn")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        {"accuracy": accuracy, "cost": cost}[options.measure](options, Path(folder))
+        {"accuracy": accuracy, "conversation": conversation, "cost": cost}[options.measure](options, Path(folder))
 
 
 if __name__ == "__main__":

@@ -73,21 +73,28 @@ def test_given_boxes_of_a_real_speaker_score_above_those_of_a_listener(shared, r
     assert probabilities(listener).mean() < 0.3
 
 
-def marked(shared, weights, folder, seeds, size):
-    finder, marks = SpeakerFinder(weights), scenes.Marks()
+def test_the_version_changes_with_the_results(talk, tmp_path, credulous_weights):
+    scene = SpeakerFinder(credulous_weights).scene(Utterance("", "", "", talk))
+    frames = [frame for segment in scene.segments() for frame in (segment.first, segment.state)]
+    places = [value for track in scene.tracks for value in (*track.boxes.mean(axis=0), 50 * np.nanmean(track.sync))]
+    boxes, finder = np.tile([0.1, 0.2, 0.4, 0.8], (2, 1)), SpeakerFinder(write_random_weights(tmp_path / "weights"))
+    odds = [np.log(1 / finder.score_boxes(talk, np.array([0.4, 0.8]), boxes, way)[0] - 1) for way in ("wide", "box")]
+    assert (SPEAKERS_VERSION, frames, places, odds) == (
+        1,
+        pytest.approx([0, 0, 0, 0, 4, 2, 35, 0, 44, 2, 75, 0], abs=1),
+        pytest.approx([53, 59, 147, 153, 36, 260, 66, 338, 144, 33], abs=2),
+        pytest.approx([0.529, 0.511], abs=0.01),
+    )
+
+
+@pytest.mark.parametrize("seeds", [[0], pytest.param(range(1, 10), marks=pytest.mark.slow)])
+def test_scenes_of_real_talkers(shared, real_weights, tmp_path, seeds):
+    finder, marks = SpeakerFinder(real_weights), scenes.Marks()
     for seed in seeds:
-        shots = scenes.compose(shared / "data/grid", seed, size)
-        scene = finder.scene(Utterance("", "", "", scenes.film(folder / f"{seed}.mp4", shots)))
+        shots = scenes.compose(shared / "data/grid", seed)
+        scene = finder.scene(Utterance("", "", "", scenes.film(tmp_path / f"{seed}.mp4", shots)))
         assert scene.cuts == [shots[1].actors[0].first]
         scenes.mark(scene, shots, marks)
-    return marks
-
-
-@pytest.mark.parametrize(
-    ("seeds", "size"), [([0], (640, 360)), pytest.param(range(10), (960, 540), marks=pytest.mark.slow)]
-)
-def test_scenes_of_real_talkers(shared, real_weights, tmp_path, seeds, size):
-    marks = marked(shared, real_weights, tmp_path, seeds, size)
     assert (marks.switches, marks.false_tracks) == (0, 0)
     assert marks.f1 >= 0.9
     assert min(marks.beside_speaker) > 0.5

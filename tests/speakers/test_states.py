@@ -93,3 +93,10 @@ def test_text_stays_text_in_subtitles(tmp_path):
     assert written["txt"] == "[01:00:00.000] speaker_01: <unk> & a --> {b}\n"
     assert written["srt"] == "1\n01:00:00,000 --> 01:01:01,500\nspeaker_01: \u2039unk\u203a & a --\u203a (b)\n\n"
     assert written["vtt"].endswith("01:01:01.500\n<v speaker_01>speaker_01: &lt;unk&gt; &amp; a --&gt; {b}\n\n")
+
+
+def test_speakers_who_follow_each_other_without_a_pause_share_the_voice_at_the_change():
+    first, second = face(range(50, 100), range(40, 125)), face(range(100, 150), range(75, 160))
+    first.scores[100:125] = second.scores[75:100] = 0.7  # a score lingers
+    active = [np.flatnonzero(found == ACTIVE)[[0, -1]].tolist() for found in states(first, second)]
+    assert active == [pytest.approx([50, 99], abs=2), pytest.approx([100, 149], abs=2)]

@@ -8,6 +8,7 @@ and in the other alone, over a voice whose owner is not seen. A listener plays t
 import tempfile
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from itertools import cycle
 from pathlib import Path
 
 import av
@@ -143,13 +144,27 @@ def take_turn(shot, turn, sentence, actor=None):
         actor.say(sentence, turn * TURN, heard=True)
 
 
+def converse(shot, grid, random):
+    """The faces speak in turn for as long as the shot lasts, each starting within 0.12 s of the last word before."""
+    frame = 30
+    for actor in cycle(shot.actors):
+        sentence = random.choice(talkers(grid)[actor.talker])
+        spoken = sentence.spoken
+        if frame + TURN > len(actor.centres):
+            return
+        voice = sentence.sound[spoken.start * SAMPLES_PER_FRAME : spoken.stop * SAMPLES_PER_FRAME]
+        shot.sound[frame * SAMPLES_PER_FRAME :][: len(voice)] += 0.7 * voice
+        actor.say(sentence, frame - spoken.start, heard=True)
+        frame += len(spoken) + random.integers(-3, 4)
+
+
 def cross(one, other, start, frames):
     share = np.clip((np.arange(len(one.centres)) - start) / frames, 0, 1)
     way = (other.centres.mean() - one.centres.mean()) * share**2 * (3 - 2 * share)
     one.centres, other.centres = one.centres + way, other.centres - way
 
 
-def compose(grid, seed, size=(960, 540)):
+def compose(grid, seed, size=(640, 360)):
     random, sentences = np.random.default_rng(seed), talkers(grid)
     shots, first, alone_in = [], 0, random.integers(2)
     for number in range(2):

@@ -75,7 +75,7 @@ class Fragment:
     def _latest(self, frame: int) -> int:
         if frame >= self.last:
             return len(self) - 1
-        return max(0, bisect_right(range(len(self)), frame, key=lambda number: self._rows[_ROW * number]) - 1)
+        return max(0, bisect_right(range(len(self)), frame, key=lambda number: int(self._rows[_ROW * number])) - 1)
 
     def _sighting(self, number: int) -> tuple[float, complex, float]:
         frame, left, top, right, bottom, _ = self._rows[number * _ROW : (number + 1) * _ROW]

@@ -4,7 +4,9 @@ Its 3-D convolutions are flat in either space or time, so each runs as a 2-D one
 """
 
 from collections.abc import Mapping
+from itertools import product
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import torch
@@ -26,8 +28,8 @@ class LrAsd(nn.Module):
     def __init__(self, weights: Weights) -> None:
         """From the published state dict. Every batch norm is folded into its convolution."""
         super().__init__()
-        self.visual = nn.ModuleList(_block(weights, f"model.visualEncoder.block{n}", "s") for n in (1, 2, 3))
-        self.audio = nn.ModuleList(_block(weights, f"model.audioEncoder.block{n}", "m") for n in (1, 2, 3))
+        self.visual = _encoder(weights, "model.visualEncoder", "s")
+        self.audio = _encoder(weights, "model.audioEncoder", "m")
         self.fusion = _Gate(weights, "model.fusion")
         self.gru = nn.GRU(256, 64, batch_first=True, bidirectional=True)
         self.gru.load_state_dict(
@@ -53,7 +55,7 @@ class LrAsd(nn.Module):
             is_last = start == starts[-1]
             x = torch.tensor(faces[start : None if is_last else start + at_once], device=device)
             x = ((x / 255 - _MEAN) / _DEVIATION)[:, None]
-            for number, (space_1, space_2, *in_time) in enumerate(self.visual):
+            for number, (space_1, space_2, *in_time) in enumerate(_blocks(self.visual)):
                 x = functional.max_pool2d(x, 3, 2, 1) if number else x
                 x = space_1(x, stride=1 if number else 2).contiguous(memory_format=torch.channels_last)
                 x = space_2(x).permute(0, 2, 3, 1)
@@ -67,9 +69,9 @@ class LrAsd(nn.Module):
     def hear(self, features: np.ndarray) -> Tensor:
         """T x 128, from 4 T x 13 MFCCs."""
         x = torch.tensor(features.T[None, None], device=self.classifier.weight.device)
-        for number, block in enumerate(self.audio):
+        for number, block in enumerate(_blocks(self.audio)):
             x = functional.max_pool2d(x, (1, 3), (1, 2), (0, 1)) if number else x
-            for convolution in block.children():
+            for convolution in block:
                 x = convolution.as_product(x)
         return x[0].mean(dim=1).T
 
@@ -129,8 +131,15 @@ def _along_time(convolution: _Convolution, x: Tensor, earlier: dict[nn.Module, T
     return result.permute(0, 2, 3, 1)[0].unflatten(1, x.shape[1:3])
 
 
-def _block(weights: Weights, name: str, first_kind: str) -> nn.Sequential:
-    return nn.Sequential(*(_Convolution(weights, name, kind, n) for kind in (first_kind, "t") for n in (1, 2)))
+def _encoder(weights: Weights, name: str, first_kind: str) -> nn.ModuleList:
+    """Three blocks, each of two convolutions across the input and two along time."""
+    layers = product((1, 2, 3), (first_kind, "t"), (1, 2))
+    return nn.ModuleList(_Convolution(weights, f"{name}.block{block}", kind, n) for block, kind, n in layers)
+
+
+def _blocks(encoder: nn.ModuleList) -> list[list[_Convolution]]:
+    layers = cast(list[_Convolution], list(encoder))
+    return [layers[:4], layers[4:8], layers[8:]]
 
 
 def _folded(weights: Weights, convolution: str, norm: str) -> tuple[nn.Parameter, nn.Parameter]:

@@ -1,21 +1,19 @@
 """Decides between `silence`, `oral_motion` and `active` for every frame of every track."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from avsrbench.records import FRAME_RATE
 from avsrbench.speakers import ACTIVE, ORAL_MOTION, SILENCE, Thresholds
 from avsrbench.speakers.lips import moving
 from avsrbench.speakers.scene import Track
-from avsrbench.speakers.series import bridged, runs, smoothed, widened, without_brief
+from avsrbench.speakers.series import runs, smoothed, widened, without_brief
+from avsrbench.speakers.speech import SHORTEST_SPEECH, Speech, apparent_speech
 from avsrbench.speakers.sync import measure_sync
 from avsrbench.speakers.voice import Sound
 
-_PAUSE = 8  # frames; a longer one ends a segment
-_LONGEST_HIDDEN = FRAME_RATE
-_SHORTEST_SPEECH = 5
-_SNAP = 8  # frames by which a boundary may move outwards, to where the voice starts or stops
-_VOICE_RANGE = 30  # decibels below a phrase's loud frames
-_ABOVE_NOISE = 0.3  # of the way from the quiet frames around to the loud ones
+_LONGEST_HANDOVER = 15  # frames
 _RIVAL_MARGIN = 0.1  # by which another face must be better in step to take the voice
 _BEYOND_DOUBT = 0.55  # a correlation that holds against any rival: both speak at once
 _OF_USUAL_SYNC = 0.6  # where lips and voice agree well, more is asked of every face
@@ -27,57 +25,58 @@ Masks = dict[Track, np.ndarray]
 def decide_states(tracks: list[Track], sound: Sound | None, thresholds: Thresholds) -> None:
     speech = active = {track: np.zeros(len(track.boxes), bool) for track in tracks}
     if sound:
-        speech = {track: _apparent_speech(track, sound, thresholds.score) for track in tracks}
-        leniency = measure_sync(speech, sound.openness)
-        active = speech if thresholds.sync <= -1 else _in_step(speech, leniency, thresholds.sync)
+        apparent = {track: apparent_speech(track, sound, thresholds.score) for track in tracks}
+        speech = {track: found.whole for track, found in apparent.items()}
+        leniency = measure_sync(apparent, sound.openness)
+        active = speech if thresholds.sync <= -1 else _in_step(apparent, leniency, thresholds.sync, sound)
+        active = _handed_over(active, apparent, sound)
     for track, speaking in active.items():
         motion = moving(track.lips, clearly=True) & ~speaking
         beside_speech = widened(speaking, _LIPS_AROUND_SPEECH)
         for first, stop in runs(motion):
             motion[first:stop] = not beside_speech[first:stop].all()
-        motion |= without_brief(speech[track] & ~speaking & moving(track.lips), _SHORTEST_SPEECH)
+        motion |= without_brief(speech[track] & ~beside_speech & moving(track.lips), SHORTEST_SPEECH)
         track.states[:] = np.select([speaking, motion], [ACTIVE, ORAL_MOTION], SILENCE)
 
 
-def _in_step(speech: Masks, leniency: Masks, least_sync: float) -> Masks:
+def _in_step(speech: Mapping[Track, Speech], leniency: Masks, least_sync: float, sound: Sound) -> Masks:
     """The part of each face's apparent speech for which it is confidently the source of the voice."""
-    best = np.full(max((track.stop for track in speech), default=0), -1, np.float32)
-    for track in speech:
-        best[track.first : track.stop] = np.fmax(best[track.first : track.stop], track.sync)
+    best = _highest({track: np.where(found.core, track.sync, np.nan) for track, found in speech.items()}, sound)
     if least_sync > 0 and (best >= least_sync).any():
         least_sync = max(least_sync, _OF_USUAL_SYNC * float(np.median(best[best >= least_sync])))
     active = {}
-    for track, mask in speech.items():
+    for track, (whole, core) in speech.items():
         # Lips that could not be measured, or not for long enough, pass unless another face is in step.
         least = np.minimum(least_sync, least_sync * leniency[track])
         sync = np.where(np.isnan(track.sync), least, track.sync)
         outdone = (sync < best[track.first : track.stop] - _RIVAL_MARGIN) & (sync < _BEYOND_DOUBT)
-        kept = mask & (sync >= least) & ~outdone
-        for first, stop in runs(mask):
+        kept = whole & (sync >= least) & ~outdone
+        for first, stop in runs(whole):
             # What is left of a phrase that was mostly another's is not speech either.
-            kept[first:stop] &= kept[first:stop].sum() >= min((stop - first) / 2, FRAME_RATE)
-        active[track] = without_brief(kept, min(_SHORTEST_SPEECH, len(kept)))
+            kept[first:stop] &= (kept[first:stop] & core[first:stop]).sum() >= min(
+                core[first:stop].sum() / 2, FRAME_RATE
+            )
+        active[track] = kept
     return active
 
 
-def _apparent_speech(track: Track, sound: Sound, least_score: float) -> np.ndarray:
-    """Where LR-ASD finds speech, with the boundaries of the voice."""
-    found = bridged(smoothed(track.scores, 1.5) >= least_score, _PAUSE)
-    hidden, loudness = np.isnan(track.lips), sound.loudness[track.first : track.stop]
-    for first, stop in runs(bridged(found, _LONGEST_HIDDEN) & ~found):
-        found[first:stop] = hidden[first:stop].mean() >= 0.4
-    speech = np.zeros_like(found)
-    for first, stop in runs(found):
-        start, end = max(0, first - _SNAP), min(len(found), stop + _SNAP)
-        quiet = sound.quiet_level(track.first + first, track.first + stop)
-        loud = np.percentile(loudness[first:stop], 90)
-        level = max(loud - _VOICE_RANGE, quiet + _ABOVE_NOISE * (loud - quiet))
-        voiced = without_brief(loudness[start:end] > level, 2)
-        for onset, offset in runs(bridged(voiced, _PAUSE // 2)):
-            onset, offset = start + onset, start + offset
-            if onset < stop and offset > first:
-                # A voice that goes on beyond reach is someone else's there, unless the face is hidden or gone.
-                onset = first if onset == start > 0 and not hidden[start:first].any() else onset
-                offset = stop if offset == end < len(found) and not hidden[stop:end].any() else offset
-                speech[onset:offset] = True
-    return without_brief(bridged(speech, _PAUSE), min(_SHORTEST_SPEECH, len(speech)))
+def _handed_over(active: Masks, speech: Mapping[Track, Speech], sound: Sound) -> Masks:
+    """Where one speaker follows another without a pause, the voice goes to the face with the higher score."""
+    claims = {track: np.where(mask, smoothed(track.scores, 1.5), np.nan) for track, mask in active.items()}
+    best, result = _highest(claims, sound), {}
+    for track, mask in active.items():
+        lower = mask & (np.nan_to_num(claims[track], nan=-np.inf) < best[track.first : track.stop])
+        for first, stop in runs(lower):
+            # Only an edge is given up. For longer, or in the middle of a phrase, both speak at once.
+            at_edge = not (first and mask[first - 1] and stop < len(mask) and mask[stop])
+            lower[first:stop] = at_edge and speech[track].core[first:stop].sum() <= _LONGEST_HANDOVER
+        result[track] = without_brief(mask & ~lower, min(SHORTEST_SPEECH, len(mask)))
+    return result
+
+
+def _highest(values: Masks, sound: Sound) -> np.ndarray:
+    """Of any track, for each frame of the scene. NaN where none has a value."""
+    best = np.full(len(sound.loudness), np.nan)
+    for track, own in values.items():
+        best[track.first : track.stop] = np.fmax(best[track.first : track.stop], own)
+    return best

@@ -14,6 +14,7 @@ from avsrbench.records import FRAME_RATE
 from avsrbench.speakers.lips import quick_changes
 from avsrbench.speakers.scene import Track
 from avsrbench.speakers.series import runs, widened
+from avsrbench.speakers.speech import Speech
 
 _LAGS = np.arange(-12, 13) / 2  # frames by which the sound may be late or early
 _CHANCE = 1.7  # unrelated lips and speech correlate by about this over the root of the number of frames
@@ -21,20 +22,21 @@ _DOUBT_OF_LAG = 4.5  # log odds against a lag of a frame or more
 _PHRASE = 4 * FRAME_RATE  # a longer one is judged in parts
 _CONTEXT = 3 * FRAME_RATE  # a short phrase is made up with the same face's speech before and after
 _FEWEST_FRAMES, _WANTED_FRAMES = 20, 36
+_AROUND = 2  # frames beside speech, in which the lips open and close
 _ENOUGH_FRAMES = 75  # with more, a lower correlation is just as unlikely by chance
 
 
-def measure_sync(speech: Mapping[Track, np.ndarray], openness: np.ndarray) -> dict[Track, np.ndarray]:
-    """Fills in each track's `sync` for the frames in `speech`.
+def measure_sync(speech: Mapping[Track, Speech], openness: np.ndarray) -> dict[Track, np.ndarray]:
+    """Fills in each track's `sync` for its apparent speech, from the core of that.
 
     Also gives, for each frame, the share of the usual threshold that so much evidence calls for.
     """
     voice = quick_changes(openness)
-    evidence = {track: _evidence(track, mask, voice) for track, mask in speech.items()}
+    evidence = {track: _evidence(track, found.core, voice) for track, found in speech.items()}
     usual_lag = _likeliest_lag(sum(evidence.values(), np.zeros(len(_LAGS))), 0)
     leniency = {}
-    for track, mask in speech.items():
-        lips, used = _usable_lips(track, mask)
+    for track, (mask, core) in speech.items():
+        lips, used = _usable_lips(track, core)
         heard = _delayed(voice, track, _likeliest_lag(evidence[track], usual_lag))
         leniency[track] = np.ones(len(mask), np.float32)
         for start, end in runs(mask):
@@ -52,7 +54,7 @@ def measure_sync(speech: Mapping[Track, np.ndarray], openness: np.ndarray) -> di
 
 def _usable_lips(track: Track, speech: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     lips = quick_changes(track.lips)
-    return np.nan_to_num(lips), widened(speech, 3) & ~np.isnan(lips)
+    return np.nan_to_num(lips), widened(speech, _AROUND) & ~np.isnan(lips)
 
 
 def _delayed(voice: np.ndarray, track: Track, lag: float) -> np.ndarray:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from edgefirst.tracker import ByteTrack
 
-from avsrbench.faces.detection import Detection, FaceDetector
+from avsrbench.faces.detection import Detection, FaceDetector, distinct
 from avsrbench.media.picture import Picture, Similarity
 from avsrbench.records import FRAME_RATE
 from avsrbench.speakers.fragments import LONGEST_GAP, STEP, Fragment, look_distance, tracks_of_shot
@@ -83,17 +83,17 @@ class _Shot:
     def _faces(self, picture: Picture, frame: int) -> list[Detection]:
         """The whole picture is swept for small faces now and then. In between, they are looked for where they were."""
         if (frame - self._first) % _FRAMES_BETWEEN_SWEEPS:
-            faces = _with_new([], self._detector.overview(picture))
+            faces = distinct(self._detector.overview(picture), _SAME_PLACE)
         else:
             smallest = max(_SMALLEST_FACE, _SMALLEST_SHARE * max(self._size))
-            faces = _with_new([], self._detector.everywhere(picture, smallest))
+            faces = self._detector.everywhere(picture, smallest)
         looked: list[complex] = []
         for fragment in (fragment for fragment in self._recent if frame - fragment.last <= _LOST_FRAMES):
             centre, size = fragment.expected(frame)
             for wider in _WIDER:
                 sure = (face.centre for face in faces if face.score >= _SURE_SCORE)
                 if all(abs(place - centre) > _SAME_PLACE * size for place in (*sure, *looked)):
-                    faces = _with_new(faces, self._detector.near(picture, centre, wider * size))
+                    faces = distinct(faces + self._detector.near(picture, centre, wider * size), _SAME_PLACE)
             looked.append(centre)
         return faces
 
@@ -122,15 +122,6 @@ class _Shot:
                 self._recent.append(chosen[number])
             chosen[number].identity = identity
             chosen[number].add(frame, face, look, number in crowded)
-
-
-def _with_new(faces: list[Detection], more: list[Detection]) -> list[Detection]:
-    """Of two detections of one face, the surer."""
-    kept: list[Detection] = []
-    for face in sorted(faces + more, key=lambda face: -face.score):
-        if all(abs(face.centre - other.centre) > _SAME_PLACE * max(face.size, other.size) for other in kept):
-            kept.append(face)
-    return kept
 
 
 def _look(picture: Picture, face: Detection) -> np.ndarray:

@@ -8,6 +8,7 @@ from avsrbench.media.spool import Spool
 from avsrbench.records import FRAME_RATE, SAMPLE_RATE, SAMPLES_PER_FRAME
 
 INAUDIBLE = 10  # decibels above one step of int16
+_LOWEST_PITCH = 150  # hertz
 _WINDOW = 1024
 _FRAMES_AT_ONCE = 500
 _SURROUNDINGS = 5 * FRAME_RATE
@@ -31,9 +32,12 @@ class Sound:
             windows = sliding_window_view(sound, _WINDOW)[::SAMPLES_PER_FRAME][:count]
             power = np.abs(np.fft.rfft(windows * taper)) ** 2
             bands[first : first + count] = np.add.reduceat(power, _BAND_EDGES, axis=1)[:, :-1]
-            # The difference of neighbouring samples leaves out hum and rumble.
-            own = np.diff(sound[_WINDOW // 2 :])[: count * SAMPLES_PER_FRAME].reshape(count, -1)
-            self.loudness[first : first + count] = 10 * np.log10((own**2).mean(axis=1) + 1)
+            # Loudness is of the frame's own samples, without hum and rumble.
+            own = sound[_WINDOW // 2 :][: count * SAMPLES_PER_FRAME].reshape(count, -1)
+            power = (
+                np.abs(np.fft.rfft(own * np.hanning(SAMPLES_PER_FRAME) ** 0.5)[:, _LOWEST_PITCH // FRAME_RATE :]) ** 2
+            )
+            self.loudness[first : first + count] = 10 * np.log10(4 * power.sum(axis=1) / SAMPLES_PER_FRAME**2 + 1)
         nearby = cv2.dilate(bands, np.ones((101, 1), np.uint8))
         self.openness[:] = np.log(bands + _RANGE * nearby + 1) @ _OPENNESS
 
