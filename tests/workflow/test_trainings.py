@@ -7,6 +7,7 @@ from pathlib import Path
 
 import h5py
 import pytest
+from safetensors.numpy import save_file
 
 from avsrbench import training
 from avsrbench.config import parse_config
@@ -14,12 +15,13 @@ from avsrbench.errors import UserError
 from avsrbench.events.files import read_events
 from avsrbench.evidence.bundle import pack
 from avsrbench.evidence.results import Results
+from avsrbench.networks.trained import as_metadata
 from avsrbench.provenance import read_record, sha256
 from avsrbench.records import Utterance
 from avsrbench.reporting.catalog import Run
 from avsrbench.workflow.__main__ import run_job
 from avsrbench.workflow.plan import Plan
-from avsrbench.workflow.steps import STEPS
+from avsrbench.workflow.steps import STEPS, files
 from tests.support.dvs_lip import write_dvs_lip
 from tests.support.lips import text_model
 from tests.support.projects import CODES, make, snakemake, write_clip, write_grid
@@ -183,6 +185,16 @@ def test_another_view_of_the_training_clips_is_refused_for_a_model_that_hears_th
     assert STEPS["train"](plan, "m", "vo").recipe()
     with pytest.raises(UserError, match="m is trained on 1 of the clips of grid"):
         STEPS["train"](plan, "m", "av").recipe()
+
+
+def test_a_remote_checkpoint_that_reads_frames_is_not_shown_as_one_of_events(monkeypatch):
+    monkeypatch.setattr(files, "obtain_files", lambda *_: {"checkpoint": Path("fetched.safetensors")})
+    plan = plan_of({"m": {"family": "lipsflow", "checkpoint": "someone/lipsflow"}})
+    save_file({}, "fetched.safetensors", as_metadata({"input": "events"}))
+    run_job(plan, "model_files", model="m", modality="vo")
+    save_file({}, "fetched.safetensors", as_metadata({"input": "rgb"}))
+    with pytest.raises(UserError, match=r"reads frames, .* by its path: fetched\.safetensors"):
+        run_job(plan, "model_files", model="m", modality="vo")
 
 
 def test_a_missing_training_file_is_named_before_any_job():

@@ -9,6 +9,7 @@ from typing import Literal
 
 from avsrbench.downloads import is_remote, obtain
 from avsrbench.errors import UserError
+from avsrbench.networks.trained import read_description
 from avsrbench.provenance import Draft, Recipe, files_in, sha256, stamp
 from avsrbench.recognizers import family_named, obtain_files
 from avsrbench.records import Modality
@@ -99,7 +100,17 @@ class ModelFiles(Files):
         return self._recipe("model_files", f"models.{self.model}", settings, self._trained(), advice)
 
     def fetch(self) -> dict[str, Path]:
-        return obtain_files(family_named(self.config.models[self.model].family), self.sources())
+        family = family_named(self.config.models[self.model].family)
+        files = obtain_files(family, self.sources())
+        # The tables were laid out before a remote checkpoint could say what it reads.
+        remote = family.reads_events and is_remote(self.sources().get("checkpoint", "/"))
+        stated = read_description(files["checkpoint"]) if remote else None
+        if stated and (streams := family.streams(stated)) != family.streams({}):
+            raise UserError(
+                f"models.{self.model}: its checkpoint reads {' and '.join(streams)}, which the tables must know "
+                f"before the run. Name it by its path: {files['checkpoint']}"
+            )
+        return files
 
     def _trained(self) -> list[Path]:
         return [self.plan.checkpoint(self.model, self.modality)] if self.config.models[self.model].training else []
