@@ -6,7 +6,7 @@ import pytest
 
 from avsrbench.media.container import UnreadableError
 from avsrbench.records import Utterance
-from avsrbench.speakers import watching
+from avsrbench.speakers import SPEAKERS_VERSION, watching
 from avsrbench.speakers.finder import SpeakerFinder
 from tests.support import scenes
 from tests.support.lr_asd import write_random_weights
