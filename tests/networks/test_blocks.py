@@ -77,11 +77,12 @@ def test_cached_steps_follow_hypotheses_as_they_branch_and_end():
 
 
 @torch.enable_grad()
-def test_a_resnet_trained_in_parts_keeps_no_activations_and_has_each_parts_gradient():
+def test_a_resnet_trained_in_parts_keeps_no_activations_and_has_each_parts_gradient(monkeypatch):
+    monkeypatch.setattr(torch, "randperm", lambda count, device: torch.tensor([6, 8, 7, 9, 11, 10, 1, 2, 3, 4, 5, 0]))
     torch.manual_seed(0)
-    whole, halved = (VideoResNet(silu, (4, 8), 1, 3, parts=parts) for parts in (1, 2))
+    whole, halved = (VideoResNet(silu, (4, 8), 1, 3, parts=parts).double() for parts in (1, 2))
     halved.load_state_dict(whole.state_dict())
-    video, lengths, kept = torch.randn(2, 6, 16, 16, requires_grad=True), torch.tensor([6, 6]), []
+    video, lengths, kept = torch.randn(2, 6, 16, 16).double().requires_grad_(), torch.tensor([6, 6]), []
     expected = torch.cat([whole(clip[None], lengths[:1]) for clip in video])
     with torch.autograd.graph.saved_tensors_hooks(lambda saved: kept.append(saved) or saved, lambda saved: saved):
         found = halved(video, lengths)

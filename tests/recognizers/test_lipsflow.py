@@ -13,7 +13,7 @@ from avsrbench.recognizers import family_named
 from avsrbench.recognizers.lipsflow.learned import learned_events
 from avsrbench.recognizers.lipsflow.presets import PRESETS
 from avsrbench.recognizers.lipsflow.task import FROZEN, PRETRAINING, WHOLE, LipsFlowTask
-from avsrbench.training import train, training_settings
+from avsrbench.training import train, trained_on, training_settings
 from avsrbench.training.task import Batch
 from tests.support.lips import text_model, toy_example, toy_lips
 
@@ -34,9 +34,9 @@ def task_with(bert, **given):
     return LipsFlowTask("vo", TEXTS, settings, {"embeddings": bert, "sentence_encoder": bert}, "cpu")
 
 
-def train_in(folder, bert, **given):
+def train_in(folder, bert, copies=(0, 1), **given):
     """Each text twice, so that validation takes none away."""
-    examples = [toy_example(text, who, number) for text, who in zip(TEXTS, SPEAKERS, strict=True) for number in (0, 1)]
+    examples = [toy_example(text, who, number) for text, who in zip(TEXTS, SPEAKERS, strict=True) for number in copies]
     settings = {"preset": "tiny", "embeddings": str(bert), "sentence_encoder": str(bert), "batch_clips": 4} | given
     paths = {name: folder / name for name in ("checkpoint", "curve_csv", "curve_png", "state")}
     train("lipsflow", "vo", examples, settings, **paths, device="cpu")
@@ -59,18 +59,22 @@ def checkpoint(tmp_path_factory, bert):
         {"decoder": "direct", **WITHOUT_EXTRAS},
         WITHOUT_EXTRAS,
         {"sentence_weight": 0},
-        {"vocabulary": "all"},
+        {"vocabulary": "all", "stages": 2, "augment": True},
     ],
     ids=lambda variant: "-".join(f"{name}={value}" for name, value in variant.items()),
 )
 def test_each_variant_overfits_a_few_clips(bert, variant):
+    """It stops as soon as it has. Most need two or three rounds, so the limit leaves a wide margin."""
     task = task_with(bert, **variant)
     clips, optimizer = list(map(task.prepared, CLIPS)), torch.optim.Adam(task.network.parameters(), 5e-3)
-    for _ in range(10):
-        task.network.train()
+    *earlier, last = task.stages(task.settings)
+    for stage in [*earlier, *[last] * 20]:
+        task.network.train().requires_grad_(True)
+        for module in stage.frozen:
+            module.eval().requires_grad_(False)
         for _ in range(15):
             optimizer.zero_grad()
-            task.losses(Batch(clips, TEXTS, SPEAKERS), WHOLE)["loss"].backward()
+            task.losses(Batch(clips, TEXTS, SPEAKERS), stage.name)["loss"].backward()
             optimizer.step()
         task.network.eval()
         with torch.no_grad():
@@ -79,9 +83,8 @@ def test_each_variant_overfits_a_few_clips(bert, variant):
     assert found == TEXTS
 
 
-@pytest.mark.parametrize("augment", [False, True])
-def test_two_stages_overfit_a_few_clips(tmp_path, bert, augment):
-    trained = train_in(tmp_path, bert, stages=2, epochs=32, learning_rate=0.01, augment=augment)
+def test_the_trainers_two_stages_overfit_a_few_clips(tmp_path, bert):
+    trained = train_in(tmp_path, bert, stages=2, epochs=32, learning_rate=0.01)
     model = load_recognizer("lipsflow", checkpoint=trained)
     assert [best.text for best in model.transcribe(CLIPS)] == TEXTS
 
@@ -103,6 +106,11 @@ def test_the_papers_recipe_takes_odd_batches_in_bfloat16(monkeypatch, bert, inpu
     task.network.eval()
     with torch.no_grad(), torch.autocast("cpu", torch.bfloat16):
         assert len(task.transcribe(mixed.clips, WHOLE)) == 3
+
+
+def test_a_model_has_seen_the_clips_of_its_front_end(tmp_path, bert, checkpoint):
+    later = train_in(tmp_path, bert, copies=[2], epochs=1, front_end=str(checkpoint), **WITHOUT_EXTRAS)
+    assert trained_on(later) == {f"{text} {number}" for text in TEXTS for number in range(3)}
 
 
 def test_only_a_fresh_encoder_is_guided(bert, checkpoint):
@@ -213,8 +221,6 @@ def test_clips_that_cannot_be_read_are_refused(bert, checkpoint):
     task = task_with(bert, **WITHOUT_EXTRAS)
     with pytest.raises(UserError, match="pictures of one size"):
         task.losses(Batch([CLIPS[0], Clip(events=square)], TEXTS[:2], SPEAKERS[:2]), WHOLE)
-    with pytest.raises(UserError, match="no transcripts"):
-        LipsFlowTask("vo", [""], task.settings, task.files, "cpu")
 
 
 def test_golden_losses(bert):

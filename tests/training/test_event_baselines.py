@@ -132,6 +132,15 @@ def test_the_full_presets_have_the_published_size(family, parameters):
     assert sum(weight.numel() for weight in encoder.parameters()) + 100 * (encoder.features + 1) == parameters
 
 
+@pytest.mark.parametrize(("family", "golden"), [("mstp", [-13.642, -8.978]), ("snn_lip", [-15.73, -9.319])])
+def test_golden_scores(family, golden):
+    """If these change, so do users' hypotheses and models: raise the family's version with them."""
+    torch.manual_seed(0)
+    task, clips = task_of(family, "tiny", SENTENCES), [filmed("bin lay", 0), sensed("set", 1)]
+    found = [best.score for best in task.network.hypotheses([task.prepared(clip).events for clip in clips])]
+    assert (family_named(family).version, found) == ("1.1", pytest.approx(golden, rel=2e-3))
+
+
 def test_an_event_is_shared_between_its_two_nearest_bins():
     # The window starts at pixel 60. The last two events lie outside it.
     events = events_at([(0, 60, 60, 1), (75_000, 67, 62, 0), (80_000, 59, 60, 1), (119_999, 60, 68, 1)], 120_000)

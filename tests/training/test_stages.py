@@ -99,6 +99,13 @@ def test_bfloat16_computes_in_half_and_keeps_whole_weights(tmp_path):
     assert {value.dtype for value in load_file(tmp_path / "model.safetensors").values()} == {torch.float32}
 
 
+def test_a_step_whose_gradient_overflows_is_left_out(tmp_path, caplog):
+    clips = [replace(clip, speaker="overflowing") if n == 1 else clip for n, clip in enumerate(examples())]
+    steps = train_in(tmp_path, clips)["steps"]
+    assert 0 < caplog.text.count("is left out, since its gradient overflowed") < steps
+    assert all(value.isfinite().all() for value in load_file(tmp_path / "model.safetensors").values())
+
+
 def test_betas_and_clipping_are_used(tmp_path):
     losses = {
         train_in(tmp_path, **given)["validation_loss"] for given in ({}, {"betas": [0.5, 0.9]}, {"clip_norm": 0.1})

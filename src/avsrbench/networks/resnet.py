@@ -70,9 +70,9 @@ class ResidualStages(nn.ModuleDict):
 class VideoResNet(nn.Module):
     """A convolution over `span` frames, then a ResNet on each frame. The defaults are ResNet-18.
 
-    With several `parts`, training holds the activations of one part of a batch at a time, and computes them again for
-    the backward pass. Batch norm then sees each part alone, and a batch needs at least that many frames. The number is
-    fixed, because processes that share their statistics must call each batch norm equally often.
+    Training deals a batch's frames out at random to its `parts`, none of which may stay empty. With several, it holds
+    the activations of one at a time, and computes them again for the backward pass. Batch norm sees each part alone.
+    Their number is fixed, because processes that share their statistics must call each batch norm equally often.
     """
 
     def __init__(
@@ -109,8 +109,9 @@ class VideoResNet(nn.Module):
             return frames.unpack(torch.cat([features(part) for part in parts]))
         if self.parts == 1:
             return frames.unpack(features(neighbours))
-        parts = neighbours.tensor_split(self.parts)
-        return frames.unpack(torch.cat([checkpoint(features, part, use_reentrant=False) for part in parts]))
+        order = torch.randperm(len(neighbours), device=video.device)
+        found = [checkpoint(features, part, use_reentrant=False) for part in neighbours[order].tensor_split(self.parts)]
+        return frames.unpack(torch.cat(found)[order.argsort()])
 
     def _features(self, frames: Tensor, neighbours: Tensor) -> Tensor:
         # The neighbours of a frame become its channels, stored last, where convolution and pooling are fastest.

@@ -13,7 +13,7 @@ from avsrbench.networks.trained import as_metadata
 from avsrbench.provenance import digest, sha256
 from avsrbench.recognizers.resources import device_name, is_out_of_memory
 from avsrbench.records import stable_hash
-from avsrbench.training import TRAINING_VERSION, Job, deciding_settings
+from avsrbench.training import TRAINING_VERSION, Job, deciding_settings, trained_on
 from avsrbench.training.curve import write_curve
 from avsrbench.training.examples import split
 from avsrbench.training.task import Task
@@ -39,6 +39,8 @@ def run_training(job: Job, team: Team) -> dict[str, Any]:
 def _run(job: Job, team: Team) -> dict[str, Any]:
     settings = deciding_settings(job.settings)
     training, validation = split(job.examples, settings["validation_share"], settings["seed"])
+    if not any(example.text.strip() for example in training):
+        raise UserError("The clips to train on have no transcripts.")
     task = _task(job, [example.text for example in training], team)
     parameters = sum(parameter.numel() for parameter in task.network.parameters())
     title = f"{job.family} ({settings['preset']}, {job.modality})"
@@ -59,7 +61,8 @@ def _run(job: Job, team: Team) -> dict[str, Any]:
         return {}
 
     description |= trainer.calibrate()
-    description["trained_on"] = sorted({key for example in job.examples for key in example.keys})
+    inherited = map(trained_on, job.files.values())  # weights taken from another checkpoint have seen its clips
+    description["trained_on"] = sorted({key for example in job.examples for key in example.keys}.union(*inherited))
     # Copies, because safetensors refuses weights that share their memory.
     weights = {name: value.cpu().contiguous().clone() for name, value in task.network.state_dict().items()}
     job.checkpoint.write_bytes(save(weights, as_metadata(description)))  # `save_file` hides it from the user's group

@@ -124,11 +124,14 @@ class Trainer:
         with self._autocast():
             found = losses(batch, stage)
         (found["loss"] * (clips * self.team.size / len(whole))).backward()
-        if not torch.nn.utils.clip_grad_norm_(self.parameters, self.settings["clip_norm"], foreach=True).isfinite():
-            raise UserError(f"Training diverged at step {self.step + 1}. Try a lower `learning_rate`.")
-        self.optimizer.step()
         self.step += 1
         self._epoch_totals = added([self._epoch_totals, *self.team.gathered(loss_totals(found, clips))])
+        if not math.isfinite(self._epoch_totals["loss"][0]):
+            raise UserError(f"Training diverged at step {self.step}. Try a lower `learning_rate`.")
+        if torch.nn.utils.clip_grad_norm_(self.parameters, self.settings["clip_norm"], foreach=True).isfinite():
+            self.optimizer.step()
+        else:  # as on a batch without any event: each batch norm of a fresh ResNet multiplies it by 300
+            log.warning("Step %d is left out, since its gradient overflowed.", self.step)
 
     def _end_epoch(self, stage: str, title: str) -> None:
         measured = means(self._epoch_totals, "training") | means(self._validate(stage), "validation")

@@ -5,8 +5,6 @@ from collections.abc import Callable, Sequence
 
 import sentencepiece
 
-from avsrbench.errors import UserError
-
 WORD_START = "\u2581"
 _UNKNOWN = 1  # after the blank, as in the official list
 
@@ -16,8 +14,6 @@ class Vocabulary:
 
     def __init__(self, texts: Sequence[str], size: int) -> None:
         pieces = sorted({piece for text in texts for piece in _words(text)})
-        if not pieces:
-            raise UserError("The clips to train on have no transcripts.")
         self._split: Callable[[str], list[str]] = _words
         if len(pieces) > size:
             model = _unigram_model(texts, size)

@@ -8,7 +8,6 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor
 
-from avsrbench.errors import UserError
 from avsrbench.recognizers.event_baselines import Preset
 from avsrbench.recognizers.event_baselines.network import Encoder, Network
 from avsrbench.recognizers.event_baselines.voxels import events_of
@@ -32,8 +31,6 @@ class BaselineTask(Task):
     ) -> None:
         self.preset, self.augment = self.presets[settings["preset"]], settings["augment"]
         words = sorted({word for text in texts for word in text.split()})
-        if not words:
-            raise UserError("The clips to train on have no transcripts.")
         sentences = any(len(text.split()) > 1 for text in texts)
         self._description: dict[str, Any] = {
             "reads": "sentences" if sentences else "words",
@@ -53,8 +50,10 @@ class BaselineTask(Task):
         mixing = Mixing.draw(lengths) if network.training and self.augment else Mixing()
         by_frame = (grid.unflatten(1, (-1, bins)) for grid, bins in zip(grids, network.voxels.bins, strict=True))
         lengths, *mixed = mixing(lengths, *by_frame)
-        read = network([grid.flatten(1, 2) for grid in mixed], lengths)
-        losses = [share * network.loss(*read, texts, batch.done) for share, texts in mixing.targets(batch.texts)]
+        scores, lengths = network([grid.flatten(1, 2) for grid in mixed], lengths)
+        losses = [
+            share * network.loss(scores, lengths, texts, batch.done) for share, texts in mixing.targets(batch.texts)
+        ]
         return {"loss": torch.stack(losses).sum()}
 
     def transcribe(self, clips: Sequence[Clip], stage: str) -> list[str]:

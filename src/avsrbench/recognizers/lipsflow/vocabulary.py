@@ -19,8 +19,6 @@ class Vocabulary:
     def __init__(self, model: Path, texts: Iterable[str], whole: bool) -> None:
         self._model, self._tokenizer = model, read_tokenizer(model)
         seen = sorted({piece for text in set(texts) for piece in self._split(text)})
-        if not seen:
-            raise UserError("The clips to train on have no transcripts.")
         unseen = {piece for piece in self._tokenizer.get_vocab() if whole and not re.fullmatch(r"\[.+\]", piece)}
         self.pieces = ["[PAD]", *seen, *sorted(unseen.difference(seen))]
         self.seen = len(seen) + 1

@@ -1,1 +1,0 @@
-from avsrbench.networks.devices import choose_device as choose_device
