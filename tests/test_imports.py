@@ -6,7 +6,7 @@ from avsrbench.provenance import PACKAGE
 
 # Each may import from those before it. A new module or sub-package takes its place here.
 ORDER = """
-    errors limits records progress textfiles schema units trials provenance journal downloads archives
+    collector errors limits records progress textfiles schema units trials provenance journal downloads archives
     media networks faces corpora crops events speakers previews demo manifests
     recognizers training decoding scoring reporting exports
     config evidence html_report workflow audit preflight

@@ -5,6 +5,7 @@ import importlib
 import sys
 from collections.abc import Sequence
 
+from avsrbench.collector import spare_old_objects
 from avsrbench.errors import exit_on_user_error
 from avsrbench.progress import show_progress
 
@@ -36,6 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             command.set_defaults(run=module.run)
             module.add_arguments(command)
     options = parser.parse_args(arguments)
+    spare_old_objects()
     show_progress()
     try:
         with exit_on_user_error():

@@ -6,9 +6,9 @@ It needs no corpus, config, checkpoint or GPU. Exits with 1 if anything differs.
 import argparse
 from pathlib import Path
 
+from avsrbench.collector import collector_paused
 from avsrbench.commands.verify import report
 from avsrbench.errors import UserError
-from avsrbench.scoring.memory import collector_paused
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 
 import jinja2
 
+from avsrbench.collector import collector_paused
 from avsrbench.evidence.results import Results
 from avsrbench.html_report.clips import write_clips
 from avsrbench.html_report.data import TableData, own_counts, sheet_data, write_script
@@ -17,7 +18,6 @@ from avsrbench.reporting.layout import sources_of
 from avsrbench.reporting.selection import Sheets, is_manifest
 from avsrbench.reporting.stored import Address, spec_at
 from avsrbench.reporting.tables import Table, fill
-from avsrbench.scoring.memory import collector_paused
 
 _PAGE = Path(__file__).with_name("page")
 _ROWS_SHOWN = 400  # a table may list thousands of clips

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from avsrbench import limits
+from avsrbench.collector import collector_paused
 from avsrbench.decoding.hypotheses import read_hypotheses
 from avsrbench.errors import UserError
 from avsrbench.scoring.counts import count_errors
 from avsrbench.scoring.files import Transcripts, check_same_ids, speaker_of
-from avsrbench.scoring.memory import collector_paused
 from avsrbench.scoring.sheets import Sheet
 from avsrbench.scoring.text import normalise
 from avsrbench.scoring.visemes import count_viseme_errors

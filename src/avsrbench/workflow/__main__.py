@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from avsrbench.collector import spare_old_objects
 from avsrbench.config import parse_config
 from avsrbench.errors import exit_on_user_error
 from avsrbench.progress import show_progress
@@ -61,6 +62,7 @@ def exit_if_disk_full(results: Path) -> Iterator[None]:
 
 if __name__ == "__main__":
     config, name, *pairs = sys.argv[1:]
+    spare_old_objects()
     show_progress()
     with exit_on_user_error():
         if not STEPS[name].downloads:

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from avsrbench.collector import collector_paused
 from avsrbench.errors import UserError
 from avsrbench.manifests import read_manifest
 from avsrbench.provenance import Draft, Recipe, sha256, source_hash, stamp
 from avsrbench.reporting.catalog import Run
 from avsrbench.reporting.layout import files_of
-from avsrbench.scoring.memory import collector_paused
 from avsrbench.workflow.steps.base import Step
 
 _SCORING_CODE = (
