@@ -38,6 +38,15 @@ rule downloads:
     localrule: True
 
 
+rule misspelled:
+    """Snakemake takes a target that is no rule for a file. This names the likely target instead."""
+    input:
+        jobs.refuse_target,
+    output:
+        "{target,(table|figure|export)_[^/.]+}",  # with a dot, it may be a file of the user
+    localrule: True
+
+
 include: "rules/corpora.smk"
 include: "rules/crops.smk"
 include: "rules/events.smk"

@@ -1,5 +1,6 @@
 """Mistakes that a user can mend, which are reported as one message and no traceback."""
 
+import os
 import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -21,8 +22,15 @@ def exit_on_user_error() -> Iterator[None]:
         yield
     except UserError as error:
         sys.exit(f"avsrbench: {error}")
+    except BrokenPipeError:  # the reader has seen enough, as `head` has
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush fails too
+        sys.exit(1)
     except OSError as error:
         sys.exit(f"avsrbench: {error.filename}: {error.strerror}" if error.filename else f"avsrbench: {error}")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def some_of(names: Collection[object], shown: int = 5, separator: str = ", ") -> str:

@@ -16,10 +16,13 @@ def progress(items: Iterable[Item], total: int, what: str) -> Iterator[Item]:
     started = reported = time.monotonic()
     for done, item in enumerate(items, 1):
         yield item
-        if (now := time.monotonic()) - reported >= _SECONDS_BETWEEN_LINES and done < total:
+        now = time.monotonic()
+        if done == 1:  # the first item pays for loading a model, so it says nothing of the pace
+            started = now
+        if now - reported >= _SECONDS_BETWEEN_LINES and done < total:
             reported = now
-            left = timedelta(seconds=round((now - started) / done * (total - done)))
-            log.info("%s: %d of %d, about %s left", what, done, total, left)
+            left = timedelta(seconds=round((now - started) / max(done - 1, 1) * (total - done)))
+            log.info("%s: %d of %d%s", what, done, total, f", about {left} left" * (done > 1))
 
 
 def show_progress() -> None:

@@ -89,7 +89,7 @@ def test_a_file_without_sound_keeps_its_line(tmp_path, capsys, modality):
     [
         (["--model", "gueser", "--configfile", "config.yaml"], "Did you mean 'guesser'"),
         (["--model", "guesser", "--configfile", "config.yaml"], "Choose one with --modality"),
-        (["--model", "whisper"], "name a `checkpoint`"),
+        (["--model", "whisper"], "Name its weights with --checkpoint"),
         (["--model", "whisper", "--checkpoint", "x", "--modality", "vo"], "has the modalities ao"),
         (["--model", "whisper", "--checkpoint", "x", "--set", "beams=2"], "Did you mean 'beam'"),
         (["--model", "auto_avsr_tiny", "--modality", "vo"], "not trained yet"),

@@ -216,7 +216,7 @@ def test_the_caption_names_the_active_speaker_and_a_note_counts_the_guesses(tmp_
     layout, sheets = plan_of({"m": LIPSFLOW}).layout("table", "overview"), Sheets(tmp_path)
     sheets[files_of(layout)[0]] = score(tmp_path, rows, ["pat"] * 4)
     table = fill(layout, sheets)
-    assert "face mesh, following the active speaker" in table.caption and "up to 2 clips show no" in table.notes[-1]
+    assert "face mesh, following the active speaker" in table.caption and "up to 2 clips with no" in table.notes[-1]
 
 
 def test_speaker_detection(tmp_path):

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from avsrbench.cli import main
 from avsrbench.decoding.hypotheses import read_hypotheses
 from avsrbench.errors import UserError
 from avsrbench.manifests import read_manifest
@@ -221,3 +222,15 @@ def test_samples_show_nobody_without_consent(config, tmp_path):
     figure = {"plot": {"kind": "samples"}, "rows": rows, "columns": [{"measure": "utterances"}]}
     config |= {"corpora": {"own": {"format": "folder", "root": "own"}}, "models": {}, "figures": {"faces": figure}}
     assert read_record(build(config, [], ["faces"]).paths.figure("faces")[0])["facts"]["shown"] == {"b": "bob"}
+
+
+def test_a_misspelled_target_is_named(config, tmp_path):
+    done = snakemake(tmp_path, config, "table_overveiw", "--dry-run")
+    assert done.returncode != 0
+    assert "unknown target 'table_overveiw'. Did you mean 'table_overview'?" in done.stdout
+
+
+def test_a_target_after_the_config_is_explained(tmp_path):
+    (tmp_path / "my.yaml").write_text("results: mine")
+    with pytest.raises(SystemExit, match="Name targets before --configfile"):
+        main(["run", "--configfile", str(tmp_path / "my.yaml"), "table_overview"])

@@ -20,8 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from avsrbench.config import load_config
+    from avsrbench.errors import counted
     from avsrbench.preflight import findings
-    from avsrbench.preflight.survey import counted
     from avsrbench.workflow.plan import Plan
 
     faults, last_heading = 0, None

@@ -1,6 +1,9 @@
 """Make 96 x 96 grey mouth crops at 25 fps, with 16 kHz mono sound, from any videos.
 
-DIR/<stem>.npz holds `video` (T x 96 x 96, uint8) and `audio` (640 T, int16; silence if the video has no sound).
+  avsrbench crop clips/*.mpg --out crops
+
+Each becomes DIR/<stem>.mp4. With --format npz it becomes DIR/<stem>.npz, which holds `video` (T x 96 x 96, uint8) and
+`audio` (640 T, int16; silence if the video has no sound).
 A video that cannot be used gets a message, the others are still cropped, and the exit status is 1.
 """
 
@@ -36,7 +39,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_face_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--faces", choices=PIPELINES, default=PIPELINES[0], help="how faces are found (default: %(default)s)"
+        "--faces",
+        choices=PIPELINES,
+        default=PIPELINES[0],
+        help="how faces are found; the other two are those of the papers, and far slower (default: %(default)s)",
     )
     parser.add_argument("--detector-weights", metavar="FILE", help="RetinaFace's, in place of the published ones")
     parser.add_argument("--landmark-weights", metavar="FILE", help="dlib's or FAN's, in place of the published ones")

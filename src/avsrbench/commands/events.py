@@ -7,7 +7,8 @@ log brightness become events by one of two rules:
   sensor    as in a camera: one event for each whole threshold since the pixel's last event
 
 FILE.h5 has the layout of DSEC: events/t (microseconds, sorted), events/x, events/y, events/p (1 brighter, 0 darker),
-ms_to_idx and t_offset. FILE.provenance.json says how it was made. A video may last up to an hour.
+ms_to_idx and t_offset. FILE.provenance.json says how it was made. A video may last up to an hour. In a preview,
+brighter is red and darker is blue.
 
   avsrbench events talk.mp4 --out talk.h5 --preview talk_events.mp4
 """
@@ -44,8 +45,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--preview", type=Path, metavar="FILE", help="also draw the lips with their events: a .mp4, or a .png strip"
     )
-    parser.add_argument("--rule", choices=DEFAULT_THRESHOLDS, help="(default: adjacent)")
-    parser.add_argument("--threshold", type=float, metavar="X", help=f"in log brightness (default: {defaults})")
+    parser.add_argument("--rule", choices=DEFAULT_THRESHOLDS, help="when a pixel fires; see above (default: adjacent)")
+    parser.add_argument(
+        "--threshold", type=float, metavar="X", help=f"the lower, the more events (default: {defaults})"
+    )
     parser.add_argument(
         "--checkpoint",
         type=Path,
@@ -82,7 +85,8 @@ def run(options: argparse.Namespace) -> None:
         draft.facts = {"events": count, "frames": len(lips), "quality": quality}
     remarks = [
         f"{options.out}: {count:,} events in {len(lips) / FRAME_RATE:.2f} s",
-        "rule {rule}, threshold {threshold}, {interpolation} interpolation".format(**facts),
+        "rule {rule}, threshold {threshold}".format(**facts),
+        f"interpolated {'by RIFE' if options.rife else 'along classical flow'}",
         quality["interpolated_share"] and f"no face in {quality['interpolated_share']:.0%} of the frames",
         quality["other_faces"] and "other faces in view (see `avsrbench speakers`)",
         quality["damage"],

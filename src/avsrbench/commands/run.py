@@ -6,12 +6,16 @@ the profile names another. All cores are used unless --cores, --jobs or a profil
     avsrbench run all_tables
     avsrbench run table_angle --configfile my.yaml --dry-run
     avsrbench run all_tables --profile slurm
+
+Targets go first. They are all_tables (the default), table_<name>, figure_<name>, html_report, bundle, contact_sheets,
+events, export_<format> and downloads; --list-target-rules prints every one. The config's `results` names the folder.
 """
 
 import argparse
 from pathlib import Path
 
 from avsrbench.config.files import PROJECT, read_yaml
+from avsrbench.errors import UserError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,6 +32,10 @@ def run(options: argparse.Namespace) -> None:
 
     given = cli.get_argument_parser().parse_args(options.arguments)
     for path in given.configfile or ():
+        if not Path(path).exists() and path != given.configfile[0]:
+            raise UserError(
+                f"{path} is no config file. Name targets before --configfile, which takes all that follows."
+            )
         read_yaml(Path(path))  # Snakemake reads it before the workflow can, and with no limit
     cores = [] if given.cores or given.jobs or given.profile else ["--cores", "all"]
     cli.main([*cores, "--snakefile", str(PROJECT / "Snakefile"), *options.arguments])

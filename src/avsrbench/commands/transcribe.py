@@ -35,10 +35,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def add_model_arguments(parser: argparse.ArgumentParser, required: bool = True) -> None:
-    parser.add_argument("--model", required=required, metavar="NAME")
-    parser.add_argument("--modality", choices=("vo", "ao", "av"), help="needed if the model has several")
+    parser.add_argument(
+        "--model",
+        required=required,
+        metavar="NAME",
+        help="a model of the config, a checkpoint trained here, or a family such as whisper, auto_avsr or av_hubert",
+    )
+    parser.add_argument(
+        "--modality", choices=("vo", "ao", "av"), help="video, audio or both; needed if the model has several"
+    )
     parser.add_argument("--configfile", type=Path, help="the config that names the model (default: the demo's)")
-    parser.add_argument("--checkpoint", help="a path, an address or a Hugging Face name")
+    parser.add_argument("--checkpoint", help="a family's weights: a path, an address or a Hugging Face name")
     parser.add_argument(
         "--set", action="append", default=[], metavar="KEY=VALUE", help="a setting or file of the model"
     )
@@ -100,7 +107,7 @@ def _described(options: argparse.Namespace) -> tuple[str, Any, dict[str, Any]]:
     """The model's family, modality and options."""
     from avsrbench.config import load_config
     from avsrbench.networks.trained import read_description
-    from avsrbench.recognizers import families
+    from avsrbench.recognizers import families, family_named
     from avsrbench.workflow.plan import Plan
     from avsrbench.workflow.steps.files import ModelFiles
 
@@ -109,6 +116,8 @@ def _described(options: argparse.Namespace) -> tuple[str, Any, dict[str, Any]]:
         return description["family"], modality or description["modality"], {"checkpoint": name}
     config = load_config(options.configfile)
     if name in families() and (name not in config.models or (options.checkpoint and not options.configfile)):
+        if "checkpoint" in family_named(name).required and not options.checkpoint and not options.set:
+            raise UserError(f"{name} is a family of models. Name its weights with --checkpoint.")
         return name, modality, {}
     if name not in config.models:
         raise UserError(unknown("model", name, [*config.models, *families()]))

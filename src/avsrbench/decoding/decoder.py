@@ -64,7 +64,7 @@ class Decoder:
     @cached_property
     def _recognizer(self) -> Recognizer:
         recognizer = self._load()
-        log.info("Decoding on %s", recognizer.device_name)
+        log.info("Device: %s", recognizer.device_name)
         self._record({"run": describe_run(recognizer)})
         return recognizer
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from avsrbench.errors import some_of
+from avsrbench.errors import counted, some_of
 from avsrbench.evidence.recompute import UNREADABLE
 from avsrbench.evidence.results import Job, Results
 from avsrbench.reporting.layout import Spec
@@ -138,7 +138,7 @@ def _devices(runs: list[dict[str, Any]]) -> Iterator[str]:
         seconds, heard = (sum(run[key] for run in own) for key in ("seconds", "clip_seconds"))
         memory = max((run["peak_memory"] or 0 for run in own), default=0) / 1e9
         work = f", {seconds:,.2f} s for {heard:,.2f} s of clips, {memory:.2f} GB" if own else ""
-        yield f"{device}: {count} run{'s' * (count > 1)}{work}"
+        yield f"{device}: {counted(count, 'run')}{work}"
 
 
 def _settings(values: Mapping[str, Any]) -> str:

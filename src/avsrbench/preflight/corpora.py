@@ -9,9 +9,9 @@ from pathlib import Path
 from avsrbench.config.corpora import CorpusEntry
 from avsrbench.corpora import format_named
 from avsrbench.crops.sharding import raw_files
-from avsrbench.errors import UserError, some_of
+from avsrbench.errors import UserError, counted, some_of
 from avsrbench.manifests import Row, manifest_row
-from avsrbench.preflight.survey import MISTAKES, Finding, Survey, counted, fault
+from avsrbench.preflight.survey import MISTAKES, Finding, Survey, fault
 from avsrbench.workflow.steps.corpora import supplies
 from avsrbench.workflow.steps.crops import weights_of
 from avsrbench.workflow.steps.files import Weights

@@ -8,10 +8,10 @@ from avsrbench import training
 from avsrbench.config.conditions import draws_on_corpus, noise_files
 from avsrbench.crops.shards import Entry, Shards
 from avsrbench.decoding.conditions import read_noise
-from avsrbench.errors import UserError
+from avsrbench.errors import UserError, counted
 from avsrbench.manifests import read_manifest
 from avsrbench.preflight.models import files_at_hand
-from avsrbench.preflight.survey import MISTAKES, Finding, Survey, counted, fault
+from avsrbench.preflight.survey import MISTAKES, Finding, Survey, fault
 from avsrbench.reporting.catalog import Run
 from avsrbench.scoring.files import read_transcripts
 from avsrbench.scoring.score import score_imported

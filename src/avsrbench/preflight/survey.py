@@ -24,10 +24,6 @@ def fault(subject: str, error: Exception) -> Finding:
     return Finding("FAULT", subject, str(error))
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 @dataclass
 class Survey:
     plan: Plan

@@ -74,7 +74,7 @@ class Catalog:
             kind = "detection" if about == "detection" else "manifest"
             pooled = [name for name, corpus in self.corpora.items() if kind in corpus] or self.corpora
             return [self._of_corpus(corpus, kind) for corpus in self._corpora(selector) or pooled]
-        model = self._model(selector)
+        model, named = self._model(selector), self._corpora(selector)  # an absent corpus is the first reason to give
         offered = sorted({run.modality for run in self.scores if run.model == model})
         if "modality" not in selector and len(offered) != 1:
             raise UserError(f"A table's cell names no modality, and {model} has several. Add `modality` to it.")
@@ -83,7 +83,7 @@ class Catalog:
             raise NotAvailableError("the model is not run in this modality")
         wanted = selector.get("condition", CLEAN)
         runs = [Run(corpus, model, modality, wanted) for corpus in self.corpora]
-        if named := self._corpora(selector):
+        if named:
             runs = [runs[0]._replace(corpus=corpus) for corpus in named]
         else:
             under = selector.get("corpora_under", wanted)

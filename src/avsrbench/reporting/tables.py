@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
+from avsrbench.collector import collector_paused
 from avsrbench.crops import GUESSED_TALKERS
-from avsrbench.errors import some_of
+from avsrbench.errors import counted, some_of
 from avsrbench.records import stable_hash
 from avsrbench.reporting.catalog import NotAvailableError
 from avsrbench.reporting.cells import DASH, ORIGINS, Cell, compute, origin_of, select
@@ -15,7 +16,6 @@ from avsrbench.reporting.layout import Layout, Spec, parts_of, sources_of
 from avsrbench.reporting.measures import MEASURES
 from avsrbench.reporting.selection import Sheets
 from avsrbench.scoring.intervals import FEWEST_GROUPS
-from avsrbench.scoring.memory import collector_paused
 
 ORIGIN_NOTES = {
     "synthetic": "synthetic (generated faces and voices, which say nothing about real speech)",
@@ -157,8 +157,8 @@ def _notes(cells: list[Cell]) -> Iterator[str]:
     excluded = max((cell.excluded or 0 for cell in cells), default=0)
     faceless = max((cell.methods["no face"] for cell in cells), default=0)
     if excluded or faceless:
-        yield f"In any one cell, up to {excluded:,} clips are excluded, and {faceless:,} are scored without a face."
+        yield f"In any one cell, up to {counted(excluded, 'clip')} excluded, and {faceless:,} scored without a face."
     if guessed := max((sum(cell.talkers[why] for why in GUESSED_TALKERS) for cell in cells), default=0):
-        yield f"In any one cell, up to {guessed:,} clips show no active speaker, and the likeliest face is used."
+        yield f"In any one cell, up to {counted(guessed, 'clip')} with no active speaker; the likeliest face is used."
     if reasons := dict.fromkeys(cell.note for cell in cells if cell.value is None):
         yield f"A dash ({DASH}): {some_of(reasons, 8, separator='; ')}."

@@ -15,7 +15,7 @@ from snakemake.utils import update_config
 
 from avsrbench.config import parse_config
 from avsrbench.config.files import default_config, read_yaml
-from avsrbench.errors import UserError, exit_on_user_error
+from avsrbench.errors import UserError, exit_on_user_error, unknown
 from avsrbench.provenance import PACKAGE, Recipe, atomic, digest, read_record
 from avsrbench.textfiles import write_json
 from avsrbench.workflow.claims import visible_gpus
@@ -157,6 +157,10 @@ class Jobs:
         config = self.plan.config
         tables = {f"table_{name}": self.paths.table(name) for name in config.tables}
         return tables | {f"figure_{name}": self.paths.figure(name) for name in config.figures}
+
+    def refuse_target(self, wildcards: Any) -> None:
+        with exit_on_user_error():
+            raise UserError(unknown("target", wildcards.target, [*self.single_targets(), *self.export_targets()]))
 
     def export_targets(self) -> dict[str, list[Path]]:
         return export_targets(self.plan)
