@@ -13,8 +13,8 @@ models:
     family: mstp
     label: MSTP (DVS-Lip)
     <<: &sensor {corpora: [dvs_lip]}
-    train: {data: &dvs_lip {corpus: dvs_lip, split: train, shards: 8}, preset: full}
-  snn_lip_dvs: {<<: *sensor, family: snn_lip, label: SNN-Lip, train: {data: *dvs_lip, preset: full}}
+    train: {data: &dvs_lip {corpus: dvs_lip, split: train, shards: 8}, preset: full, augment: true}
+  snn_lip_dvs: {<<: *sensor, family: snn_lip, label: SNN-Lip, train: {data: *dvs_lip, preset: full, augment: true}}
   lipsflow_dvs:
     <<: *sensor
     family: lipsflow
@@ -28,7 +28,7 @@ models:
     corpora: [grid]
     modalities: [vo]
     train: {data: &grid {corpus: grid, except_speakers: *held_out, shards: 16}, preset: base}
-  mstp_grid: {family: mstp, label: MSTP (GRID), corpora: [grid], train: {data: *grid, preset: full}}
+  mstp_grid: {family: mstp, label: MSTP (GRID), corpora: [grid], train: {data: *grid, preset: full, augment: true}}
   lipsflow:
     family: lipsflow
     label: LipsFlow (GRID)

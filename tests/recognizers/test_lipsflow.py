@@ -229,4 +229,4 @@ def test_golden_losses(bert):
     task.network.eval()
     losses = task.losses(Batch(CLIPS, TEXTS, SPEAKERS), WHOLE)
     found = [losses[f"{name}_loss"].item() for name in ("ctc", "length", "speaker")]
-    assert (family_named("lipsflow").version, found) == (1, pytest.approx([4.398, 2.953, 5.688], rel=1e-2))
+    assert (family_named("lipsflow").version, found) == ("1.1", pytest.approx([4.398, 2.953, 5.688], rel=1e-2))

@@ -14,7 +14,7 @@ from avsrbench.recognizers import Family, families
 from avsrbench.recognizers.auto_avsr.task import AutoAvsrTask
 from avsrbench.recognizers.auto_avsr.vocabulary import Vocabulary
 from avsrbench.records import MODALITIES
-from avsrbench.training import TRAINING_VERSION, trained_on, training_settings
+from avsrbench.training import trained_on, training_settings, training_version
 from avsrbench.training.examples import batches, split
 from avsrbench.training.task import Batch
 from tests.training import toy
@@ -68,7 +68,7 @@ def uninterrupted(tmp_path_factory):
 def test_golden_losses(uninterrupted):
     """If these change, so do users' models: raise the version with them."""
     losses = [float(row["training_loss"]) for row in read_curve(uninterrupted)]
-    assert (TRAINING_VERSION, losses) == (1, pytest.approx([2.917, 1.780, 1.461], rel=5e-3))
+    assert (training_version("auto_avsr"), losses) == ("1.1", pytest.approx([2.917, 1.780, 1.461], rel=5e-3))
 
 
 def test_a_killed_training_resumes_to_the_same_bytes(tmp_path, uninterrupted):

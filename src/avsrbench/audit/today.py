@@ -21,7 +21,7 @@ from avsrbench.recognizers import family_named
 from avsrbench.records import Utterance
 from avsrbench.reporting.stored import StoredCell, spec_at
 from avsrbench.speakers import SPEAKERS_VERSION
-from avsrbench.training import TRAINING_VERSION
+from avsrbench.training import training_version
 from avsrbench.workflow.plan import Plan
 from avsrbench.workflow.steps import STEPS, wildcards_of
 
@@ -30,7 +30,6 @@ _VERSIONS = {
     "generate": DEMO_VERSION,
     "crop": CROP_VERSION,
     "lips": LIPS_VERSION,
-    "train": TRAINING_VERSION,
     "detect": SPEAKERS_VERSION,
 }
 _QUICKLY_LISTED = 500  # clips
@@ -41,9 +40,10 @@ def code_changes(job: Job) -> Iterator[str]:
         if _source_today(name) != checksum:
             yield f"avsrbench/{name} has changed since the {job['stage']} step ran"
     today = _VERSIONS.get(job["stage"], job["code"])
-    if job["stage"] == "decode":
+    if job["stage"] in ("decode", "train"):
+        family = job["settings"]["family"]
         try:
-            today = family_named(job["settings"]["family"]).version
+            today = family_named(family).version if job["stage"] == "decode" else training_version(family)
         except UserError:  # a plug-in that is not installed here
             return
     if today != job["code"]:

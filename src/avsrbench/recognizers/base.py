@@ -180,6 +180,7 @@ class Trainable:
     presets: Mapping[str, Mapping[str, Any]]  # each one's values for the trainer's settings; the first is the default
     settings: Mapping[str, Schema] = field(default_factory=dict)  # the family's own, beside the trainer's
     files: tuple[str, ...] = ()  # those of `settings` that name a path, an address or a Hugging Face model
+    version: int | str = 1  # change it when the same clips and settings give other weights; it causes training again
 
 
 @dataclass(frozen=True)

@@ -14,16 +14,16 @@ from avsrbench.records import Clip, Modality
 from avsrbench.schema import Schema, with_defaults
 
 __all__ = [
-    "TRAINING_VERSION",
     "Example",
     "deciding_settings",
     "train",
     "trained_on",
     "training_settings",
     "training_sources",
+    "training_version",
 ]
 
-TRAINING_VERSION = 1  # raise it when the same examples and settings give other weights; it causes training again
+_TRAINER_VERSION = 1  # raise it when the trainer gives other weights; every family is then trained again
 
 _BETA: Schema = {"type": "number", "minimum": 0, "exclusiveMaximum": 1}
 # A preset gives those that have no default here, as far as its task needs them.
@@ -84,6 +84,10 @@ def training_settings(family: str, given: Mapping[str, Any], where: str) -> dict
     # JSON Schema takes 3.0 for an integer.
     integers = {name: int(value) for name, value in settings.items() if rules[name].get("type") == "integer"}
     return settings | integers | {"betas": [float(beta) for beta in settings["betas"]]}
+
+
+def training_version(family: str) -> str:
+    return f"{_TRAINER_VERSION}.{_trainable(family, 'training').version}"
 
 
 def deciding_settings(settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -33,11 +33,12 @@ class Preset:
 def baseline_family(version: int, recognizer: str, task: str, presets: Mapping[str, Preset]) -> Family:
     simulation = {name: {**SETTINGS[name], "default": value} for name, value in _SIMULATION.items()}
     settings = simulation | {"augment": {"type": "boolean", "default": False}}
+    schedules = {name: preset.schedule for name, preset in presets.items()}
     return Family(
         version=f"{version}.{EVENTS_VERSION}",
         modalities=("vo",),
         recognizer=recognizer,
         settings={"precision": PRECISION},
-        training=Trainable(task, {name: preset.schedule for name, preset in presets.items()}, settings),
+        training=Trainable(task, schedules, settings, version=f"1.{EVENTS_VERSION}"),
         reads_events=True,
     )

@@ -1,5 +1,6 @@
 """LipsFlow: events with learned thresholds, a Conformer, and flow matching towards BERT's word embeddings."""
 
+from avsrbench.events import EVENTS_VERSION
 from avsrbench.recognizers.base import PRECISION, Family, Trainable
 from avsrbench.recognizers.lipsflow.presets import PRESETS
 
@@ -7,7 +8,7 @@ _STREAMS = {"events": ("events",), "rgb": ("frames",)}
 _WEIGHT = {"type": "number", "minimum": 0, "default": 0.1}
 
 FAMILY = Family(
-    version=1,
+    version=f"1.{EVENTS_VERSION}",  # it interpolates frames as the event stage does
     modalities=("vo",),
     recognizer="avsrbench.recognizers.lipsflow.recognizer:LipsFlow",
     settings={
@@ -38,5 +39,6 @@ FAMILY = Family(
             "rife": {"type": "string"},
         },
         files=("embeddings", "sentence_encoder", "front_end", "rife"),
+        version=f"1.{EVENTS_VERSION}",
     ),
 )

@@ -56,7 +56,7 @@ class Train(Step):
         settings = {key: value for key, value in self._settings.items() if key not in sources}
         return Recipe(
             "train",
-            training.TRAINING_VERSION,
+            training.training_version(self._family),
             {"family": self._family, "modality": self.modality, **training.deciding_settings(settings)},
             [*self.plan.shards_for(self.model, self._corpus), *[self._files.output] * bool(sources)],
             self.paths.trained(self.model, self.modality),
@@ -89,7 +89,7 @@ class Train(Step):
             ]
             texts = digest([(example.id, example.text, example.speaker) for example in examples])
             clips = [draft.inputs[self.paths.name(path)] for path in paths]
-            identity = digest(training.TRAINING_VERSION, self.recipe().settings, clips, hashes, texts)
+            identity = digest(training.training_version(self._family), self.recipe().settings, clips, hashes, texts)
             checkpoint, curve_csv, curve_png = draft.paths
             draft.facts = {"transcripts": texts, "left_out": dict(left_out)} | training.train(
                 self._family,
