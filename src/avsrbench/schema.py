@@ -3,12 +3,12 @@
 import re
 from collections.abc import Mapping
 from datetime import date
-from typing import Any
-
-from jsonschema import Draft202012Validator, ValidationError
-from jsonschema.exceptions import best_match
+from typing import TYPE_CHECKING, Any
 
 from avsrbench.errors import UserError, unknown
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
 
 Schema = Mapping[str, Any]
 
@@ -16,6 +16,9 @@ _NUMBER = re.compile(r"[-+]?[\d.]+(e[-+]?\d+)?", re.IGNORECASE)
 
 
 def validate(value: object, schema: Schema, where: str) -> None:
+    from jsonschema import Draft202012Validator  # most modules want only `Schema`
+    from jsonschema.exceptions import best_match
+
     errors = list(Draft202012Validator(schema).iter_errors(value))
     # A misspelt key also leaves a required one missing; the spelling is the cause.
     error = next((error for error in errors if error.validator == "additionalProperties"), best_match(errors))
@@ -30,7 +33,7 @@ def with_defaults(given: Mapping[str, Any], properties: Mapping[str, Schema], wh
     return {name: rule["default"] for name, rule in properties.items() if "default" in rule} | dict(given)
 
 
-def _explain(error: ValidationError) -> str:
+def _explain(error: "ValidationError") -> str:
     schema: Any = error.schema
     instance: Any = error.instance
     if error.validator == "additionalProperties":

@@ -4,14 +4,14 @@ import argparse
 import shutil
 from pathlib import Path
 
-from avsrbench.config.files import PROJECT, read_yaml
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR")
 
 
 def run(options: argparse.Namespace) -> None:
+    from avsrbench.config.files import PROJECT, read_yaml
+
     # The other files there declare the tables and the schema, which stay with the package.
     configs = [path for path in sorted((PROJECT / "config").glob("*.yaml")) if "results" in read_yaml(path)]
     for source in (*configs, PROJECT / "profiles" / "slurm" / "config.yaml"):

@@ -14,7 +14,6 @@ events, export_<format> and downloads; --list-target-rules prints every one. The
 import argparse
 from pathlib import Path
 
-from avsrbench.config.files import PROJECT, read_yaml
 from avsrbench.errors import UserError
 
 
@@ -29,6 +28,8 @@ def run(options: argparse.Namespace) -> None:
         options.print_help()
         return
     from snakemake import cli
+
+    from avsrbench.config.files import PROJECT, read_yaml
 
     given = cli.get_argument_parser().parse_args(options.arguments)
     for path in given.configfile or ():

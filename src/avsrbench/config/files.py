@@ -78,7 +78,8 @@ def default_config() -> Path:
 
 @cache
 def built_in(name: str) -> Any:
-    return read_yaml(PROJECT / "config" / f"{name}.yaml")
+    """Every job reads these, so they are spared the checks on a user's file."""
+    return yaml.load(read_text(PROJECT / "config" / f"{name}.yaml"), _Loader)
 
 
 def schema() -> Schema:

@@ -27,6 +27,7 @@ from avsrbench.workflow.steps.exports import export_targets
 from avsrbench.workflow.steps.files import TrainingFiles
 
 _PACKAGE_LINKS = Path(".snakemake", "avsrbench", digest(PACKAGE)[:16])
+_USUAL_JOB_RATE = 100, 1  # jobs and seconds: the default of --max-jobs-per-timespan
 
 
 def _link_package() -> None:
@@ -70,6 +71,11 @@ class Jobs:
         # A cluster job starts Snakemake again, with these as its --configfile and --config.
         self._workflow.config_settings.configfiles = [self._saved_config.absolute()]
         self._workflow.config_settings.config_args = []
+        # Under a rate limit, which no option lifts, each finished job leaves a timer that has all waiting jobs looked
+        # at again every second. In a long run that fills a core, so only a limit of the user's own is kept.
+        scheduler = self._workflow.scheduler
+        if (limit := scheduler.job_rate_limiter) and (limit.max_jobs, limit.timespan) == _USUAL_JOB_RATE:
+            scheduler.job_rate_limiter = None
 
     def inputs(self, step: str) -> Callable[[Any], list[str]]:
         def files(wildcards: Any) -> list[str]:
