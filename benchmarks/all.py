@@ -39,6 +39,10 @@ def benchmarks(peers, shared):
         "indexing": ("5 s for GRID", ["indexing"]),
         "planning": ("10 s", ["planning"]),
         "tables": ("all tables in 60 s, one in 10 s, and an audit in 1 s", ["tables"]),
+        "interfaces": (
+            "--help in 0.3 s, and ten times the input at no more than ten times the cost",
+            ["interfaces", grid, lr_asd],
+        ),
         "exports": ("faster than starting ffmpeg", ["exports", Path("results/demo/crops/grid/001-of-001.h5")]),
     }
 

@@ -6,7 +6,6 @@ python benchmarks/cropping.py GRID_FOLDER --peer AUTO_AVSR_CHECKOUT --peer-pytho
 import argparse
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from contextlib import closing
@@ -14,6 +13,7 @@ from pathlib import Path
 
 import ffmpeg
 import imageio_ffmpeg
+from measuring import measure
 
 from avsrbench.crops.cropper import Cropper
 from avsrbench.media.video import VideoReader
@@ -70,10 +70,8 @@ def compare(label, clips, peer, rounds):
 def peak_memory(label, clip, repeats, folder):
     long = folder / f"long{clip.suffix}"
     run_ffmpeg(ffmpeg.input(str(clip), stream_loop=repeats - 1).output(str(long), c="copy").overwrite_output())
-    command = subprocess.Popen([sys.executable, "-m", "avsrbench", "crop", long, "--out", folder, "--format", "npz"])
-    _, status, usage = os.wait4(command.pid, 0)
-    assert status == 0
-    print(f"avsrbench crop, {label}, {repeats} clips end to end: {usage.ru_maxrss / 1024:.0f} MB at most")
+    cost = measure("-m", "avsrbench", "crop", long, "--out", folder, "--format", "npz")
+    print(f"avsrbench crop, {label}, {repeats} clips end to end: {cost.peak / 1e6:.0f} MB at most")
 
 
 def main():

@@ -2,15 +2,12 @@
 
 import itertools
 import re
-import resource
-import subprocess
-import sys
-import time
 from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import indexing
+from measuring import measure
 
 from avsrbench.config import load_config
 from avsrbench.config.files import PROJECT
@@ -46,20 +43,12 @@ def write_project() -> int:
     return sum(len(entry.corpus.utterances()) for entry in config.corpora.values())
 
 
-def cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def main() -> None:
-    command = [sys.executable, "-m", "avsrbench", "run", "all_tables", "--dry-run", "--configfile", str(PAPER)]
     with TemporaryDirectory() as folder, chdir(folder):
         clips = write_project()
         print("| Clips | Jobs | Of these, on the cluster | CPU seconds | Wall seconds |\n|--:|--:|--:|--:|--:|")
         for _ in range(PASSES):
-            cpu, wall = cpu_seconds(), time.perf_counter()
-            plan = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
-            cpu, wall = cpu_seconds() - cpu, time.perf_counter() - wall
+            wall, cpu, _, plan = measure("-m", "avsrbench", "run", "all_tables", "--dry-run", "--configfile", PAPER)
             jobs = {rule: int(count) for rule, count in re.findall(r"^(\w+) +(\d+)$", plan, re.M)}
             submitted = sum(jobs.get(rule, 0) for rule in NEEDS)
             print(f"| {clips:,} | {jobs['total']:,} | {submitted:,} | {cpu:.1f} | {wall:.1f} |")

@@ -8,17 +8,14 @@ import argparse
 import json
 import os
 import random
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
 import h5py
 import indexing
 import numpy as np
-import psutil
+from measuring import measure
 
 from avsrbench.config import parse_config
 from avsrbench.config.files import PROJECT
@@ -75,14 +72,18 @@ def write_shard(draft: Draft, utterances: list[Utterance], root: Path) -> None:
     draft.facts = {"root": str(root), "clips": len(clips)}
 
 
+def misheard(text: str, rate: float, chance: random.Random) -> str:
+    return " ".join(
+        word if chance.random() > rate else " ".join(chance.choices(WORDS, k=chance.choice((0, 1, 1, 1, 2))))
+        for word in text.split()
+    )
+
+
 def write_guesses(draft: Draft, utterances: list[Utterance], rate: float, seed: str) -> None:
     chance, rows = random.Random(seed), []
     for item in utterances:
-        said = (
-            w if chance.random() > rate else " ".join(chance.choices(WORDS, k=chance.choice((0, 1, 1, 1, 2))))
-            for w in item.text.split()
-        )
-        rows.append({"id": item.id, "text": " ".join(said).upper(), "tokens": [1000] * 8, "score": -1.5, "run": 0})
+        said = misheard(item.text, rate, chance)
+        rows.append({"id": item.id, "text": said.upper(), "tokens": [1000] * 8, "score": -1.5, "run": 0})
     run = {"device": "generated", "parameters": 10**8, "seconds": 60.0, "clip_seconds": 900.0, "peak_memory": 10**9}
     write_hypotheses(draft.path, [run | environment()], rows)
 
@@ -106,22 +107,9 @@ def generate(plan: Plan) -> None:
             stand_in("decode", write_guesses, *arguments, **run._asdict(), shard=shard)
 
 
-def measure(label: str, *arguments: object) -> None:
-    """Memory is the most that the command and its children held together."""
-    before, started, peak = os.times(), time.perf_counter(), 0
-    with Path("output.txt").open("w") as output:
-        process = psutil.Popen([sys.executable, "-m", *map(str, arguments)], stdout=output, stderr=subprocess.STDOUT)
-        while process.poll() is None:
-            try:
-                peak = max(peak, sum(one.memory_info().rss for one in (process, *process.children(recursive=True))))
-            except psutil.Error:  # it ended meanwhile
-                continue
-            time.sleep(min(0.2, 0.01 + (time.perf_counter() - started) / 50))
-    after, wall = os.times(), time.perf_counter() - started
-    if process.returncode:
-        sys.exit(Path("output.txt").read_text()[-3000:])
-    cpu = after.children_user + after.children_system - before.children_user - before.children_system
-    print(f"| {label} | {cpu:.2f} | {wall:.2f} | {peak / 1e9:.2f} |", flush=True)
+def show(label: str, *arguments: object) -> None:
+    cost = measure("-m", *arguments)
+    print(f"| {label} | {cost.cpu:.2f} | {cost.wall:.2f} | {cost.peak / 1e9:.2f} |", flush=True)
 
 
 def main(more: bool) -> None:
@@ -137,7 +125,7 @@ def main(more: bool) -> None:
     config = ("--configfile", "config.yaml")
 
     def workflow(label: str, *arguments: str) -> None:
-        measure(label, "snakemake", *arguments, "--snakefile", PROJECT / "Snakefile", "--cores", 2, *config)
+        show(label, "snakemake", *arguments, "--snakefile", PROJECT / "Snakefile", "--cores", 2, *config)
 
     workflow("Scoring and all tables", *(f"table_{name}" for name in plan.fillable("table")), "--forcerun", "score")
     workflow("One table again", "table_angle", "--forcerun", plan.paths.table("angle")[0])
@@ -146,9 +134,9 @@ def main(more: bool) -> None:
         ("a GRID difference", "grid", "auto_avsr", "Δ"),
         ("a timing over all corpora", "resources", "auto_avsr / VO", "RTF"),
     ):
-        measure(f"Audit of {label}", "avsrbench", "audit", table, "--row", row, "--column", column, *config)
+        show(f"Audit of {label}", "avsrbench", "audit", table, "--row", row, "--column", column, *config)
     if more:
-        measure("Verify", "avsrbench", "verify", *config)
+        show("Verify", "avsrbench", "verify", *config)
         workflow("Figures, HTML report and bundle", "html_report", "bundle")
 
 
@@ -161,5 +149,4 @@ if __name__ == "__main__":
         folder = options.folder or Path(temporary)
         folder.mkdir(exist_ok=True)
         os.chdir(folder)
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
         main(options.more)
