@@ -12,7 +12,7 @@ import json
 import os
 
 from avsrbench.audit.opening import add_results_arguments, open_results
-from avsrbench.scoring.memory import collector_paused
+from avsrbench.collector import collector_paused
 
 _SHOWN = 3  # of each long list
 _AUDITED = 3  # of the different computations that print the same number
@@ -20,8 +20,8 @@ _AUDITED = 3  # of the different computations that print the same number
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("subject", metavar="TABLE|NUMBER", help="a table or figure, or a number as it is printed")
-    parser.add_argument("--row")
-    parser.add_argument("--column")
+    parser.add_argument("--row", help="needed if the table has several")
+    parser.add_argument("--column", help="likewise")
     parser.add_argument("--thorough", action="store_true", help="hash large files too, and score the hypotheses again")
     add_results_arguments(parser)
 

@@ -11,8 +11,8 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from avsrbench.audit.opening import add_results_arguments, open_results
-from avsrbench.errors import some_of
-from avsrbench.scoring.memory import collector_paused
+from avsrbench.collector import collector_paused
+from avsrbench.errors import counted, some_of
 
 if TYPE_CHECKING:
     from avsrbench.audit.verification import Verification
@@ -63,11 +63,8 @@ def report(verification: "Verification", as_json: bool = False, shown: int | Non
             )
         elif verification.results.config is None:
             print("No config was given, so settings were not compared with one.")
-        print(
-            "Computed {cells:,} cells of {tables} tables and figures again, and hashed {files:,} files.".format(
-                **counts
-            )
-        )
+        cells, tables, files = (counted(counts[f"{noun}s"], noun) for noun in ("cell", "table", "file"))
+        print(f"Computed {cells} of {tables} again, figures included, and hashed {files}.")
         print(f"FAILED. Faults: {len(faults):,}. Cells affected: {len(affected):,}." if faults else "OK: all agree.")
     if faults:
         sys.exit(1)
