@@ -8,12 +8,12 @@ Thresholds were chosen on seeds from 100 on.
 """
 
 import argparse
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
+from measuring import measure
 
 from avsrbench.speakers import Thresholds
 
@@ -74,22 +74,13 @@ def cost(options, folder):
     for minutes in options.minutes:
         video = ffmpeg("-stream_loop", -1, "-i", piece, "-t", 60 * minutes, "-c:v", "copy", folder / f"{minutes}.mp4")
         command = ["speakers", video, "--out", folder / f"out {minutes}", "--weights", options.weights]
-        # A child's peak memory starts from its parent's, so a small process stands between.
-        subprocess.run(
-            [sys.executable, "-S", "-c", _MEASURE, str(minutes), sys.executable, "-m", "avsrbench", *command],
-            check=True,
+        wall, cpu, peak, output = measure("-m", "avsrbench", *command)
+        print(*(line for line in output.splitlines() if not line.endswith(" left")), sep="\n")
+        seconds = 60 * minutes
+        print(
+            f"{minutes:g} min: {wall / seconds:.2f} s and {cpu / seconds:.2f} CPU s a second, {peak >> 20} MB",
+            flush=True,
         )
-
-
-_MEASURE = """
-import resource, subprocess, sys, time
-minutes, started = float(sys.argv[1]), time.perf_counter()
-subprocess.run(sys.argv[2:], check=True)
-wall, used = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
-cpu = used.ru_utime + used.ru_stime
-seconds = 60 * minutes
-print(f"{minutes:g} min: {wall / seconds:.2f} s and {cpu / seconds:.2f} CPU s a second, {used.ru_maxrss >> 10} MB")
-"""
 
 
 def main():
