@@ -5,7 +5,9 @@ preview.mp4. With --model, which is given as for `avsrbench transcribe`, it gets
 
   avsrbench speakers meeting.mp4 --out meeting --model whisper --checkpoint openai/whisper-small
 
-A speaker is one face in one shot. What an earlier run left in DIR is replaced, and nothing else is.
+Times are in seconds. A state is `active` (the source of the voice), `oral_motion` (lips that move without it) or
+`silence`. A speaker is one face in one shot, so after a cut the same person has a new id. What an earlier run left in
+DIR is replaced, and nothing else is.
 """
 
 import argparse
@@ -18,7 +20,7 @@ from typing import TYPE_CHECKING
 
 from avsrbench.commands.crop import add_face_arguments, chosen_pipeline
 from avsrbench.commands.transcribe import add_model_arguments, load_model
-from avsrbench.errors import UserError
+from avsrbench.errors import UserError, counted
 from avsrbench.records import FRAME_RATE, Utterance
 from avsrbench.speakers import ACTIVE, ORAL_MOTION, SPEAKERS_VERSION, WEIGHTS, Thresholds
 
@@ -36,20 +38,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     usual = Thresholds()
     parser.add_argument("video", type=Path, metavar="VIDEO")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder for the results")
-    parser.add_argument("--format", choices=("mp4", "npz"), default="mp4", help="of the clips (default: mp4)")
+    parser.add_argument(
+        "--format", choices=("mp4", "npz"), default="mp4", help="of the clips; npz is lossless (default: mp4)"
+    )
     parser.add_argument("--no-preview", action="store_true", help="leave out preview.mp4")
     parser.add_argument(
         "--weights",
         default=os.environ.get("AVSRBENCH_LR_ASD") or WEIGHTS,
         metavar="FILE",
-        help="LR-ASD's (default: $AVSRBENCH_LR_ASD, or else the published ones, which are fetched once)",
+        help="those of the detector, LR-ASD: finetuning_TalkSet.model from github.com/Junhua-Liao/LR-ASD "
+        "(default: $AVSRBENCH_LR_ASD, or else fetched once from there)",
     )
     parser.add_argument(
         "--min-score",
         type=float,
         default=usual.score,
         metavar="X",
-        help="the LR-ASD score from which a face seems to speak (default: %(default)s)",
+        help="the LR-ASD score from which a face seems to speak; lower finds more speech (default: %(default)s)",
     )
     parser.add_argument(
         "--min-sync",
@@ -173,10 +178,9 @@ def _summary(options: argparse.Namespace, scene: "Scene") -> Iterator[str]:
         frames[track.speaker, state] += stop - first
     speakers = list(dict.fromkeys(track.speaker for track in scene.tracks))
     talkers = [speaker for speaker in speakers if frames[speaker, ACTIVE]]
-    shots = len(scene.cuts) + 1
     yield (
-        f"{options.video}: {scene.frames / FRAME_RATE:.1f} s, {shots} shot{'s' * (shots != 1)}, "
-        f"{len(speakers)} face{'s' * (len(speakers) != 1)}, {len(talkers)} speaking"
+        f"{options.video}: {scene.frames / FRAME_RATE:.1f} s, {counted(len(scene.cuts) + 1, 'shot')}, "
+        f"{counted(len(speakers), 'face')}, {len(talkers)} speaking"
     )
     for speaker in speakers[:_SPEAKERS_LISTED]:
         active, motion = (frames[speaker, state] / FRAME_RATE for state in (ACTIVE, ORAL_MOTION))
