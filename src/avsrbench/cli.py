@@ -28,6 +28,7 @@ COMMANDS = {
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     parser = argparse.ArgumentParser("avsrbench", description="From raw audio-visual speech to traceable tables.")
+    parser.add_argument("--version", action="version", version=_version() if "--version" in arguments else "")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, formatter_class=argparse.RawDescriptionHelpFormatter)
@@ -36,7 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             command.description = module.__doc__
             command.set_defaults(run=module.run)
             module.add_arguments(command)
-    options = parser.parse_args(arguments)
+    options = parser.parse_args(arguments or ["--help"])
     spare_old_objects()
     show_progress()
     try:
@@ -44,3 +45,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
             options.run(options)
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _version() -> str:
+    from importlib.metadata import version  # slow to import
+
+    return version("avsrbench")
