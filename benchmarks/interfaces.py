@@ -3,8 +3,9 @@
     python benchmarks/interfaces.py GRID LR_ASD_WEIGHTS [--only crop events] [--folder DIR]
 
 The video is GRID's clips at 854 x 480 and 30 frames a second, in HEVC with 44.1 kHz AAC. The usual input is one clip of
-4.4 s, a corpus of 4 turns of a recording, or 3 files of 1,300 hypotheses. The models are `tiny` ones, trained here.
-A Snakemake row reuses what the rows above it made; that of the training also crops its own corpus.
+4.4 s (with a second face for speakers), a corpus of 4 turns of a recording, or 3 files of 1,300 hypotheses. LipsFlow is
+a `tiny` one, trained for 3 epochs in the row above it. A Snakemake row has two cores and reuses what earlier rows
+made; that of the training also crops its own corpus. Peak memory is that of all processes together.
 """
 
 import argparse
@@ -71,7 +72,7 @@ def rows(lr_asd: Path) -> Iterator[Row]:
     yield command("events", "events", "clip.mov", "--out", "clip.h5")
     yield target("events", "events", needs=("crop",), makes=("videos/lips", "videos/events"))
     yield Row("events", "Python, reading", ("-c", _READ_EVENTS))
-    yield command("speakers", "speakers", "clip.mov", "--out", "speakers", "--weights", lr_asd)
+    yield command("speakers", "speakers", "scene/two.mov", "--out", "speakers", "--weights", lr_asd)
     yield target("speakers", "contact_sheets", config="scenes", makes=("scenes",))
     yield target("export", "export_av_hubert", needs=("crop",), makes=("videos/exports",))
 
@@ -110,12 +111,15 @@ def rows(lr_asd: Path) -> Iterator[Row]:
     yield command("rebuild", "rebuild", "texts/bundle.zip", "--out", "rebuilt", needs=("bundle",), makes=("rebuilt",))
 
 
-def write_video(path: Path, clips: list[Path], seconds: float) -> None:
+def write_video(path: Path, clips: list[Path], seconds: float, listener: Path | None = None) -> None:
     """Twelve seconds are encoded, and looped if more is needed."""
     binary, piece = imageio_ffmpeg.get_ffmpeg_exe(), "piece.mov"
     sources = [ffmpeg.input(str(clip)) for clip in clips]
     joined = ffmpeg.concat(*(stream for one in sources for stream in (one.video, one.audio)), v=1, a=1).node
     picture = joined[0].filter("fps", 30).filter("scale", 600, 480).filter("pad", 854, 480, 90).filter("setsar", 1)
+    if listener:
+        still = ffmpeg.input(str(listener)).video.trim(start_frame=70, end_frame=71).setpts("PTS-STARTPTS")
+        picture = picture.crop(180, 0, 674, 480).filter("pad", 854, 480).overlay(still.filter("scale", 420, 336), x=434)
     codec = {"vcodec": "libx265", "preset": "ultrafast", "ar": 44_100, "t": min(seconds, 12)}
     ffmpeg.output(picture, joined[1], piece, **codec).run(binary, quiet=True, overwrite_output=True)
     ffmpeg.input(piece, stream_loop=-1).output(str(path), c="copy", t=seconds).run(binary, quiet=True)
@@ -124,6 +128,9 @@ def write_video(path: Path, clips: list[Path], seconds: float) -> None:
 def write_project(grid: Path, lr_asd: Path, scale: int) -> None:
     chance, clips = random.Random(0), sorted(grid.glob("s1/*.mpg"))
     write_video(Path("clip.mov"), clips[:4], scale * CLIP_SECONDS)
+    Path("scene").mkdir()
+    write_video(Path("scene/two.mov"), clips[:4], scale * CLIP_SECONDS, listener=min(grid.glob("s2/*.mpg")))
+    Path("scene/two.txt").write_text("any words")
     for corpus, sources in (("talk", clips[:4]), ("lesson", clips[-4:])):
         Path(corpus).mkdir()
         lines, start = ["video,start,end,text"], 0.0
@@ -140,7 +147,7 @@ def write_project(grid: Path, lr_asd: Path, scale: int) -> None:
     for name, rate in (rates | {"references": 0}).items():
         Path(f"{name}.txt").write_text("".join(f"{id}\t{misheard(text, rate, chance)}\n" for id, text in said.items()))
 
-    talk, lesson = ({"format": "folder", "root": root} for root in ("talk", "lesson"))
+    talk, lesson, scene = ({"format": "folder", "root": root} for root in ("talk", "lesson", "scene"))
     train = {"data": lesson, "preset": "tiny", "epochs": 3}
     models = {
         "whisper": {"family": "whisper", "checkpoint": WHISPER},
@@ -149,7 +156,7 @@ def write_project(grid: Path, lr_asd: Path, scale: int) -> None:
     imported = {"model": "mine", "corpus": "lrs3", "references": "references.txt"}
     configs = {
         "videos": {"corpora": {"talk": talk}, "models": models},
-        "scenes": {"corpora": {"talk": talk | {"active_speaker": {"weights": str(lr_asd)}}}},
+        "scenes": {"corpora": {"scene": scene | {"active_speaker": {"weights": str(lr_asd)}}}},
         "texts": {"imports": [imported | {"modality": name, "hypotheses": f"{name}.txt"} for name in rates]},
     }
     for name, config in configs.items():
@@ -190,7 +197,7 @@ def time_help() -> bool:
 
 def main() -> str | None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("grid", type=Path, help="GRID's video, with at least eight clips in s1/")
+    parser.add_argument("grid", type=Path, help="GRID's video, with at least eight clips in s1/ and one in s2/")
     parser.add_argument("weights", type=Path, help="LR-ASD's finetuning_TalkSet.model")
     parser.add_argument("--only", nargs="+", metavar="FEATURE", help="the start of a row's name")
     parser.add_argument("--folder", type=Path, help="keeps the inputs and results for the next run")
