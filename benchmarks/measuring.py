@@ -17,6 +17,12 @@ class Cost(NamedTuple):
     output: str
 
 
+def _memory(process: psutil.Process) -> int:
+    """By command line, since a child that is only just starting shows its parent's line and memory."""
+    family = (process, *process.children(recursive=True))
+    return sum({tuple(one.cmdline()): one.memory_info().rss for one in family}.values())
+
+
 def measure(*arguments: object) -> Cost:
     """Runs Python with these arguments. If that fails, the benchmark ends with its last words."""
     # An installed package has its bytecode.
@@ -28,7 +34,7 @@ def measure(*arguments: object) -> Cost:
         while process.poll() is None:
             time.sleep(min(0.2, 0.005 + (time.perf_counter() - started) / 50))
             try:
-                peak = max(peak, sum(one.memory_info().rss for one in (process, *process.children(recursive=True))))
+                peak = max(peak, _memory(process))
             except psutil.Error:  # it ended meanwhile
                 continue
         after, wall = os.times(), time.perf_counter() - started
