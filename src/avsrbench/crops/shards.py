@@ -101,7 +101,8 @@ class Shards:
     def events(self, id: str) -> Events:
         entry = self.entries[id]
         rows = slice(entry.first_event, entry.first_event + entry.events)
-        return Events(**{name: self._arrays[id][name][rows] for name in EVENT_ARRAYS}, **entry.extent)
+        fields: dict[str, Any] = {name: self._arrays[id][name][rows] for name in EVENT_ARRAYS}
+        return Events(**fields | entry.extent)
 
     def clip(self, id: str, modality: Modality) -> Clip:
         if modality == "ao":

@@ -35,6 +35,7 @@ def read_landmarks(path: Path) -> list[Face | None]:
         with path.open("rb") as file:
             frames = _ArraysOnly(file).load() if path.suffix.lower() == ".pkl" else np.load(file, allow_pickle=False)
             if isinstance(frames, np.lib.npyio.NpzFile):
+                assert frames.zip
                 unpacked = sum(member.file_size for member in frames.zip.infolist())
                 limits.check(f"Unpacked, {path}", unpacked, limits.LANDMARK_BYTES, "bytes")
                 [frames] = [frames["landmarks"]] if "landmarks" in frames else frames.values()
