@@ -118,7 +118,7 @@ def test_the_version_changes_with_the_events():
 
 
 def test_more_than_an_hour_is_refused_at_once():
-    with pytest.raises(UserError, match="at most 3600 s"):
+    with pytest.raises(UserError, match="the limit is 3,600 s"):
         simulate(np.broadcast_to(np.uint8(0), (25 * 3601, 64, 128)), Settings())
 
 

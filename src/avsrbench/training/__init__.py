@@ -60,6 +60,7 @@ class Job:
     """All that a process needs to take part in a training."""
 
     family: str
+    version: str
     task: str
     modality: Modality
     examples: Sequence[Example]
@@ -128,7 +129,20 @@ def train(
     files = dict(files or {})
     files |= {name: obtain(source) for name, source in training_sources(family, settings).items() if name not in files}
     task, device = _trainable(family, "training").task, choose_device(device)
-    job = Job(family, task, modality, examples, settings, files, checkpoint, curve_csv, curve_png, state, device)
+    job = Job(
+        family,
+        training_version(family),
+        task,
+        modality,
+        examples,
+        settings,
+        files,
+        checkpoint,
+        curve_csv,
+        curve_png,
+        state,
+        device,
+    )
     if settings["gpus"] == 1:
         return run_training(job, Team())
     from avsrbench.training.launch import launch

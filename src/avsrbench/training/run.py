@@ -13,7 +13,7 @@ from avsrbench.networks.trained import as_metadata
 from avsrbench.provenance import digest, sha256
 from avsrbench.recognizers.resources import device_name, is_out_of_memory
 from avsrbench.records import stable_hash
-from avsrbench.training import Job, deciding_settings, trained_on, training_version
+from avsrbench.training import Job, deciding_settings, trained_on
 from avsrbench.training.curve import write_curve
 from avsrbench.training.examples import split
 from avsrbench.training.task import Task
@@ -53,7 +53,7 @@ def _run(job: Job, team: Team) -> dict[str, Any]:
     description = {"family": job.family, "modality": job.modality, **task.description(), "training": settings}
     files = {name: sha256(path) for name, path in job.files.items()}  # by content, since a project may be moved
     contents = [(item.id, item.text, item.frames, item.keys, item.speaker) for item in (*training, *validation)]
-    fingerprint = digest(training_version(job.family), description | {"training": settings | files}, contents)
+    fingerprint = digest(job.version, description | {"training": settings | files}, contents)
     trainer = Trainer(task, training, validation, settings, job.state, fingerprint, team)
     resumed_after = trainer.step
     trainer.run()
