@@ -61,3 +61,4 @@ if __name__ == "__main__":
     except Exception as error:
         _report_if_first(error, folder / "failure", team.rank)
         os._exit(1)  # an orderly exit would wait for the others, which wait for this one
+    os._exit(0)  # Gloo's threads can abort a process while its interpreter shuts down
