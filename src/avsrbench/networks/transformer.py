@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from avsrbench.networks.attention import Attention, KeyValueCache
+from avsrbench.networks.padding import Packing
 
 
 class FeedForward(nn.Module):
@@ -76,7 +77,10 @@ class TransformerLayer(nn.Module):
         x = x + self.dropout(self.attention(normed, keys, values, valid, causal))
         if memory is not None:
             x = x + self.dropout(self.cross_attention(self.cross_attention_norm(x), *memory))
-        return x + self.dropout(self.feed_forward(self.feed_forward_norm(x)))
+        if valid is None or x.is_cuda:
+            return x + self.dropout(self.feed_forward(self.feed_forward_norm(x)))
+        frames = Packing(valid)  # a CPU pays for each row of padding, and a GPU for waiting to learn which they are
+        return x + self.dropout(frames.unpack(self.feed_forward(self.feed_forward_norm(frames.pack(x)))))
 
 
 class Transformer(nn.Module):

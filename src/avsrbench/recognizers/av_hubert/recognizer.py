@@ -9,6 +9,7 @@ import torch
 
 from avsrbench.networks.beams import Winner
 from avsrbench.networks.devices import check_finite, choose_device, torch_dtype
+from avsrbench.networks.prepacked import prepack
 from avsrbench.recognizers.av_hubert.inputs import AUDIO_FEATURES, batch_inputs
 from avsrbench.recognizers.av_hubert.network import END
 from avsrbench.recognizers.av_hubert.official import load_official
@@ -39,6 +40,7 @@ class AvHubert(Recognizer):
             self.batch_frames, self.batch_clips = 8000, 128
         self.dtype = torch_dtype(precision)
         self.network, self.pieces, streams = load_official(checkpoint, self.device, self.dtype)
+        prepack(self.network.decoder)
         for stream in _STREAMS[modality].difference(streams):
             log.warning("%s was fine-tuned without %s, so expect poor results for '%s'.", checkpoint, stream, modality)
         self.max_tokens = max_tokens
