@@ -60,6 +60,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checkout", type=Path)
     parser.add_argument("videos", type=Path, nargs="+")
+    parser.add_argument("--expected", action="store_true", help="also print what tests/speakers/test_lr_asd.py expects")
     options = parser.parse_args()
     torch.set_num_threads(1)
     weights = options.checkout / "weight/finetuning_TalkSet.model"
@@ -79,9 +80,10 @@ def main():
     print(f"{len(rows)} faces, {frames:.0f} frames. Largest difference: MFCCs {features:.1e}, scores {scores:.1e}.")
     print(f"One pass: {each[0]} ms a frame here, {each[1]} ms there.")
     print(f"Mean over pieces of 1 to 6 s: {each[2]} and {each[3]} ms, with the same sign in {agreeing / frames:.1%}.")
-    faces, samples = made_up_inputs(30)
-    print("For the tests:", python_speech_features.mfcc(samples)[50].round(3).tolist())
-    print("For the tests:", theirs(faces, samples, 30)[::3].astype(float).round(3).tolist())
+    if options.expected:
+        faces, samples = made_up_inputs(30)
+        print("THEIR_MFCCS =", python_speech_features.mfcc(samples)[50].round(3).tolist())
+        print("THEIR_SCORES =", theirs(faces, samples, 30)[::3].astype(float).round(3).tolist())
 
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
 import csv
+from argparse import Namespace
 from pathlib import Path
 
 import av
@@ -8,9 +9,12 @@ import yaml
 
 from avsrbench.cli import main
 from avsrbench.commands import speakers as command
+from avsrbench.faces.tracker import Tracker
 from avsrbench.provenance import read_record, sha256
 from avsrbench.recognizers import Recognizer
 from avsrbench.records import Hypothesis
+from avsrbench.speakers import ACTIVE
+from avsrbench.speakers.scene import Scene, Track
 from tests.support.meetings import Person, film_meeting
 from tests.support.projects import guesser
 from tests.support.videos import ffmpeg
@@ -49,7 +53,8 @@ def test_a_meeting_gives_segments_clips_a_preview_and_who_said_what(capsys):
     people = [Person("ann", 100, speaks=range(5, 45), mimes=range(70, 115)), Person("bob", 300, speaks=range(70, 115))]
     video = film_meeting(Path("-my talk #1 [é].mp4"), people, 120)
     speakers(video, "--format", "npz", *model("av"))
-    assert "4.8 s, 1 shot, 2 faces, 2 speaking" in capsys.readouterr().out
+    summary = capsys.readouterr().out
+    assert "4.8 s, 1 shot, 2 faces, 2 speaking" in summary and "could not be followed" not in summary
     assert list(table("segments.csv")[0]) == ["speaker", "start", "end", "state"]
     assert spans("active") == [near("speaker_01", 0.2, 1.8), near("speaker_02", 2.8, 4.6)]
     assert spans("oral_motion") == [near("speaker_01", 2.8, 4.6, 0.3)]
@@ -78,6 +83,22 @@ def test_a_meeting_gives_segments_clips_a_preview_and_who_said_what(capsys):
     green = [np.argwhere(np.abs(frames[number] - (0, 230, 140)).max(axis=2) < 40)[:, 1] for number in (25, 90)]
     assert len(frames) == 120 and green[0].max() < 320 < green[1].min()
     assert sha256(video) in read_record(Path("out/segments.csv"))["inputs"].values()
+
+
+@pytest.mark.parametrize("refused", [24, 25])
+def test_a_second_of_refused_speech_is_mentioned_however_much_was_kept(refused):
+    tracks = [Track(0, np.zeros((1000, 4)), np.ones(1000, bool), (1, 1), person=person) for person in range(2)]
+    tracks[0].states[100:], tracks[0].refused[:10], tracks[1].refused[10:refused] = ACTIVE, True, True
+    summary = " ".join(command._summary(Namespace(video="a.mp4", out="out"), Scene(0, 1000, [], tracks), []))
+    assert ("For 1.0 s, lips seem to speak but are out of step" in summary) == (refused == 25)
+
+
+def test_a_black_clip_is_named(capsys, monkeypatch):
+    monkeypatch.setattr(Tracker, "__call__", lambda self, pictures, guide: (None for _ in pictures))
+    monkeypatch.setattr(Tracker, "other_faces", 0)
+    speakers(film_meeting(Path("a.mp4"), [Person("ann", 100, speaks=range(20))], 20, False), "--no-preview")
+    [turn] = table("turns.csv")
+    assert f"could not be followed in {turn['clip']}" in capsys.readouterr().out
 
 
 def test_no_faces(capsys):

@@ -9,7 +9,7 @@ from avsrbench.speakers.mfcc import mfcc
 from avsrbench.speakers.watching import logits
 from tests.support.lr_asd import made_up_inputs, write_random_weights
 
-# What the authors' code gives for `made_up_inputs(30)`. benchmarks/speakers_peer.py prints both.
+# What the authors' code gives for `made_up_inputs(30)`. `benchmarks/speakers_peer.py --expected` prints both.
 THEIR_MFCCS = [17.422, -3.295, -24.819, -8.141, 34.007, 0.396, -39.122, 15.864, 15.196, 1.488, -24.961, -0.153, 22.659]
 THEIR_SCORES = [-0.666, -0.966, -0.988, -0.945, -0.914, -0.958, -0.928, -0.804, -0.651, -0.503]
 

@@ -50,6 +50,15 @@ def test_lips_that_say_other_words_are_oral_motion_beside_the_speaker_and_alone(
     assert (states(face(words=1), sync=-1)[0][SPOKEN] == ACTIVE).mean() > 0.95
 
 
+def test_what_the_check_of_sync_refuses_is_noted_even_for_a_face_in_profile():
+    speaker, mime, profile = tracks = face(), face(words=1), face()
+    profile.lips[:] = np.nan
+    states(*tracks)
+    assert not speaker.refused.any() and mime.refused[SPOKEN].mean() > 0.95 and profile.refused[SPOKEN].mean() > 0.95
+    states(*tracks, sync=-1)
+    assert not any(track.refused.any() for track in tracks)
+
+
 def test_a_weak_score_is_not_kept_and_chewing_is_oral_motion():
     weak, chewing = states(face(), face(moves=range(170, 240), scored=range(0)), score=2.5)
     assert ACTIVE not in weak and (weak[SPOKEN] == ORAL_MOTION).all()

@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING
 
 from avsrbench.commands.crop import add_face_arguments, chosen_pipeline
 from avsrbench.commands.transcribe import add_model_arguments, load_model
-from avsrbench.errors import UserError, counted
+from avsrbench.errors import UserError, counted, some_of
 from avsrbench.records import FRAME_RATE, Utterance
 from avsrbench.speakers import ACTIVE, ORAL_MOTION, SPEAKERS_VERSION, WEIGHTS, Thresholds
 
@@ -87,13 +87,13 @@ def run(options: argparse.Namespace) -> None:
         listings.write_segments(paths["segments.csv"], scene)
         listings.write_rttm(paths["speakers.rttm"], scene, options.video.stem)
         with nullcontext() if options.no_preview else writing_preview(paths["preview.mp4"], options.video, scene):
-            lines = list(_cut_turns(options, scene, recognizer, paths["clips"], paths["turns.csv"]))
+            lines, blank = _cut_turns(options, scene, recognizer, paths["clips"], paths["turns.csv"])
         for name in _TRANSCRIPTS if recognizer else ():
             listings.write_transcript(paths[name], lines)
         draft.facts = {"frames": scene.frames, "cuts": [round(scene.time(cut), 2) for cut in scene.cuts]}
         for stale in set(refuse_to_replace(outputs, options.video)) - set(outputs):
             remove(stale)
-    print(*_summary(options, scene), sep="\n")
+    print(*_summary(options, scene, blank), sep="\n")
 
 
 def _checked_model(options: argparse.Namespace) -> "Recognizer | None":
@@ -142,8 +142,8 @@ def _scene(options: argparse.Namespace, weights: Path) -> "Scene":
 
 def _cut_turns(
     options: argparse.Namespace, scene: "Scene", recognizer: "Recognizer | None", folder: Path, table: Path
-) -> Iterator["Line"]:
-    """Writes the clips and their table, and gives what the recogniser reads in each."""
+) -> tuple[list["Line"], list[str]]:
+    """Writes the clips and their table. Returns what the recogniser reads in each, and the clips that are blank."""
     from avsrbench.crops.cropper import Cropper
     from avsrbench.crops.files import save_mp4, save_npz
     from avsrbench.decoding.raw import ClipReader
@@ -151,7 +151,7 @@ def _cut_turns(
     from avsrbench.speakers.listings import Line, write_turns
     from avsrbench.speakers.turns import as_utterance, turns
 
-    found, names, waiting = turns(scene), [], []
+    found, names, waiting, lines, blank = turns(scene), [], [], [], []
     folder.mkdir()
     cropper = Cropper(faces=chosen_pipeline(options))
     reader = ClipReader(recognizer, cropper) if recognizer else None
@@ -162,17 +162,21 @@ def _cut_turns(
             path.parent.mkdir(exist_ok=True)
             (save_npz if options.format == "npz" else save_mp4)(crop, path)
             names.append(path.relative_to(folder.parent).as_posix())
+            if crop.quality["method"] == "no face":
+                blank.append(names[-1])
             if recognizer and reader:
                 waiting.append((turn, reader.of_crop(utterance, crop)))
                 if len(waiting) == _TURNS_AT_ONCE or turn is found[-1]:
                     read = recognizer.transcribe([clip for _, clip in waiting])
                     for ((track, first, stop, _), _), best in zip(waiting, read, strict=True):
-                        yield Line(scene.time(first), scene.time(stop), track.speaker, " ".join(best.text.split()))
+                        text = " ".join(best.text.split())
+                        lines.append(Line(scene.time(first), scene.time(stop), track.speaker, text))
                     waiting.clear()
     write_turns(table, scene, zip(found, names, strict=True))
+    return lines, blank
 
 
-def _summary(options: argparse.Namespace, scene: "Scene") -> Iterator[str]:
+def _summary(options: argparse.Namespace, scene: "Scene", blank: list[str]) -> Iterator[str]:
     frames: Counter[tuple[str, int]] = Counter()
     for track, first, stop, state in scene.segments():
         frames[track.speaker, state] += stop - first
@@ -193,12 +197,13 @@ def _summary(options: argparse.Namespace, scene: "Scene") -> Iterator[str]:
         yield "The video has no sound, so nobody is marked active. The clips show where lips move."
     elif not talkers:
         yield "No face speaks, so there are no clips."
-    refused = sum(int(((track.states == ORAL_MOTION) & (track.sync > -1)).sum()) for track in scene.tracks)
-    if refused > sum(frames[speaker, ACTIVE] for speaker in talkers) / 2:
+    if (refused := sum(int(track.refused.sum()) for track in scene.tracks)) >= FRAME_RATE:
         yield (
-            f"For {refused / FRAME_RATE:.1f} s, lips seem to speak but are out of step with the sound. "
-            "If the video is dubbed, or its sound is late or noisy, add --min-sync=-1."
+            f"For {refused / FRAME_RATE:.1f} s, lips seem to speak but are out of step with the sound, so they get "
+            "no clip and no text. If the video is dubbed, or its sound is late or noisy, add --min-sync=-1."
         )
+    if blank:
+        yield f"The mouth could not be followed in {some_of(blank)}. Such a clip is black, and has no lips to read."
     if scene.damage:
         yield f"Only what decodes was used: {scene.damage}."
     yield f"The results are in {options.out}."

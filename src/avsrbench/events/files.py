@@ -9,13 +9,14 @@ import h5py
 import numpy as np
 
 from avsrbench import limits
+from avsrbench.crops.shards import EVENT_ARRAYS
 from avsrbench.errors import UserError
 from avsrbench.events import FRAME_MICROSECONDS
 from avsrbench.records import Events
 from avsrbench.textfiles import check_format
 
 FORMAT = {"format": "avsrbench events", "version": 1}
-COLUMNS = {"t": np.uint32, "x": np.uint16, "y": np.uint16, "p": np.uint8}
+COLUMNS: dict[str, Any] = {name: dtype for name, (dtype, _) in EVENT_ARRAYS.items()}
 SENSOR_SIZE = 128
 
 _SENSOR_ROW = np.dtype([("t", "<i4"), ("x", "i1"), ("y", "i1"), ("p", "i1")])

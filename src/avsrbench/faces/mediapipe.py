@@ -16,6 +16,7 @@ from avsrbench.faces.landmarks import Face, Source, as_complex
 from avsrbench.media.picture import Picture, Similarity
 
 INPUT_SIZE = 192
+INPUT_MIDDLE = (INPUT_SIZE - 1) / 2 * (1 + 1j)
 SMALLEST_TILE = 200  # pixels; a finer search would only enlarge
 _FACES_ACROSS = 14  # the detector finds a face whose size goes this many times into its window
 _LEAST_SCORE = 0.6

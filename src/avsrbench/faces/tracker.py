@@ -8,13 +8,12 @@ from avsrbench.faces.detection import Detection
 from avsrbench.faces.flow import Flow, Motion
 from avsrbench.faces.guide import Guide
 from avsrbench.faces.landmarks import Face, Source, face_from_key_points
-from avsrbench.faces.mediapipe import FACE_MARGIN, INPUT_SIZE, Detector, Mesh, mesh_window
+from avsrbench.faces.mediapipe import FACE_MARGIN, INPUT_MIDDLE, INPUT_SIZE, Detector, Mesh, mesh_window
 from avsrbench.faces.search import FaceSearch
 from avsrbench.media.picture import Picture, Similarity
 
 OPENING_FRAMES = 13  # a larger face that appears within these is the talker
 _STILL = Motion(Similarity(1, 0))
-_MIDDLE = (INPUT_SIZE - 1) / 2 * (1 + 1j)
 _WELL_FRAMED = 0.06  # how far, as a share of its side, the mesh's window may be from the one that its result asks for
 
 
@@ -111,13 +110,13 @@ class Tracker:
 
 def _place(window: Similarity) -> tuple[complex, float]:
     """The centre and size of the face that a mesh window frames."""
-    return window(_MIDDLE), abs(window.factor) * INPUT_SIZE / FACE_MARGIN
+    return window(INPUT_MIDDLE), abs(window.factor) * INPUT_SIZE / FACE_MARGIN
 
 
 def _apart(window: Similarity, other: Similarity) -> float:
     """The larger of the shift, as a share of the side, and the turn or change of scale."""
     change = window.inverse().after(other)
-    return max(abs(change(_MIDDLE) - _MIDDLE) / INPUT_SIZE, abs(change.factor - 1))
+    return max(abs(change(INPUT_MIDDLE) - INPUT_MIDDLE) / INPUT_SIZE, abs(change.factor - 1))
 
 
 def _between(first: Face, motions: list[Motion], last: Face | None, to_last: Motion) -> Iterator[Face]:

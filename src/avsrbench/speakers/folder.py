@@ -28,7 +28,10 @@ def refuse_to_replace(outputs: Sequence[Path], video: Path) -> list[Path]:
 
 
 def remove(path: Path) -> None:
-    shutil.rmtree(path) if path.is_dir() else path.unlink()
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink()
 
 
 def _written(first_output: Path) -> dict[str, str]:

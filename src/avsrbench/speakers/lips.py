@@ -5,11 +5,10 @@ import math
 import numpy as np
 
 from avsrbench.faces.landmarks import MOUTH_POINTS
-from avsrbench.faces.mediapipe import FACE_MARGIN, INPUT_SIZE, Mesh
+from avsrbench.faces.mediapipe import FACE_MARGIN, INPUT_MIDDLE, INPUT_SIZE, Mesh
 from avsrbench.media.picture import Picture, Similarity
 from avsrbench.speakers.series import bridged, smoothed, without_brief
 
-_MIDDLE = (INPUT_SIZE - 1) / 2 * (1 + 1j)
 _ASTRAY = 0.35  # face sizes between the mesh and the box
 _MOUTH_PATCH, _MOUTH_SPAN = 12, 0.3  # pixels and eye spans
 _DARKNESS = 0.25  # the weight of the shadow between the lips, which shows what the mesh smooths over
@@ -45,7 +44,7 @@ class LipMeter:
             found = found and self._mesh(picture, found[1])
         else:
             found = self._mesh(picture, to_box.after(self._window))
-        if found is None or abs(found[1](_MIDDLE) - to_box.shift) > _ASTRAY * size:
+        if found is None or abs(found[1](INPUT_MIDDLE) - to_box.shift) > _ASTRAY * size:
             self._window = None
             return math.nan
         self._window, points = to_box.inverse().after(found[1]), found[0].points

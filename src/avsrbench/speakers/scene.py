@@ -27,10 +27,12 @@ class Track:
     scores: np.ndarray = field(init=False)  # LR-ASD's: 0 or more is speech; NaN where it was not needed
     sync: np.ndarray = field(init=False)  # correlation of lips and voice; NaN where it was not measured
     states: np.ndarray = field(init=False)
+    refused: np.ndarray = field(init=False)  # True where only the check of sync keeps the face from being active
 
     def __post_init__(self) -> None:
         self.lips, self.scores, self.sync = np.full((3, len(self.boxes)), np.nan, np.float32)
         self.states = np.zeros(len(self.boxes), np.uint8)
+        self.refused = np.zeros(len(self.boxes), bool)
 
     @property
     def stop(self) -> int:

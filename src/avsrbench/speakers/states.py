@@ -23,13 +23,14 @@ Masks = dict[Track, np.ndarray]
 
 
 def decide_states(tracks: list[Track], sound: Sound | None, thresholds: Thresholds) -> None:
-    speech = active = {track: np.zeros(len(track.boxes), bool) for track in tracks}
+    speech = active = unchecked = {track: np.zeros(len(track.boxes), bool) for track in tracks}
     if sound:
         apparent = {track: apparent_speech(track, sound, thresholds.score) for track in tracks}
         speech = {track: found.whole for track, found in apparent.items()}
         leniency = measure_sync(apparent, sound.openness)
-        active = speech if thresholds.sync <= -1 else _in_step(apparent, leniency, thresholds.sync, sound)
-        active = _handed_over(active, apparent, sound)
+        active = unchecked = _handed_over(speech, apparent, sound)
+        if thresholds.sync > -1:
+            active = _handed_over(_in_step(apparent, leniency, thresholds.sync, sound), apparent, sound)
     for track, speaking in active.items():
         motion = moving(track.lips, clearly=True) & ~speaking
         beside_speech = widened(speaking, _LIPS_AROUND_SPEECH)
@@ -37,6 +38,7 @@ def decide_states(tracks: list[Track], sound: Sound | None, thresholds: Threshol
             motion[first:stop] = not beside_speech[first:stop].all()
         motion |= without_brief(speech[track] & ~beside_speech & moving(track.lips), SHORTEST_SPEECH)
         track.states[:] = np.select([speaking, motion], [ACTIVE, ORAL_MOTION], SILENCE)
+        track.refused[:] = unchecked[track] & ~speaking
 
 
 def _in_step(speech: Mapping[Track, Speech], leniency: Masks, least_sync: float, sound: Sound) -> Masks:
