@@ -195,6 +195,9 @@ def test_a_remote_checkpoint_that_reads_frames_is_not_shown_as_one_of_events(mon
     save_file({}, "fetched.safetensors", as_metadata({"input": "rgb"}))
     with pytest.raises(UserError, match=r"reads frames, .* by its path: fetched\.safetensors"):
         run_job(plan, "model_files", model="m", modality="vo")
+    save_file({}, "fetched.safetensors", as_metadata({"input": "events", "decoder": "diffusion"}))
+    with pytest.raises(UserError, match="has the diffusion decoder"):
+        run_job(plan, "model_files", model="m", modality="vo")
 
 
 def test_a_missing_training_file_is_named_before_any_job():

@@ -102,7 +102,8 @@ class Shards:
         entry = self.entries[id]
         rows = slice(entry.first_event, entry.first_event + entry.events)
         fields: dict[str, Any] = {name: self._arrays[id][name][rows] for name in EVENT_ARRAYS}
-        return Events(**fields | entry.extent)
+        fields.update(entry.extent)
+        return Events(**fields)
 
     def clip(self, id: str, modality: Modality) -> Clip:
         if modality == "ao":

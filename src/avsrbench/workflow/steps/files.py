@@ -5,13 +5,13 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from avsrbench.downloads import is_remote, obtain
 from avsrbench.errors import UserError
 from avsrbench.networks.trained import read_description
 from avsrbench.provenance import Draft, Recipe, files_in, sha256, stamp
-from avsrbench.recognizers import family_named, obtain_files
+from avsrbench.recognizers import Family, family_named, obtain_files
 from avsrbench.records import Modality
 from avsrbench.textfiles import check_format, read_text, write_json
 from avsrbench.training import training_sources
@@ -105,9 +105,9 @@ class ModelFiles(Files):
         # The tables were laid out before a remote checkpoint could say what it reads.
         remote = family.reads_events and is_remote(self.sources().get("checkpoint", "/"))
         stated = read_description(files["checkpoint"]) if remote else None
-        if stated and (streams := family.streams(stated)) != family.streams({}):
+        if stated and (unusual := _unusual(family, stated)):
             raise UserError(
-                f"models.{self.model}: its checkpoint reads {' and '.join(streams)}, which the tables must know "
+                f"models.{self.model}: its checkpoint {unusual}, which the tables must know "
                 f"before the run. Name it by its path: {files['checkpoint']}"
             )
         return files
@@ -165,3 +165,11 @@ class Weights(Files):
 
 def local_files(sources: Mapping[str, str]) -> dict[str, Path]:
     return {name: Path(source).expanduser() for name, source in sources.items() if not is_remote(source)}
+
+
+def _unusual(family: Family, description: Mapping[str, Any]) -> str | None:
+    """How a checkpoint differs from what the tables assume of its family."""
+    if (streams := family.streams(description)) != family.streams({}):
+        return f"reads {' and '.join(streams)}"
+    usual = family.training.settings.get("decoder", {}).get("default") if family.training else None
+    return f"has the {decoder} decoder" if (decoder := description.get("decoder", usual)) != usual else None
