@@ -130,9 +130,11 @@ def test_the_report_shows_each_measure_clip_by_clip(built):
         page.goto((built / "results/html_report/index.html").as_uri())
         for number, words in enumerate(["words", "visemes", "1 errors / 2 trials", " ms", " ms", " ms", " ms"]):
             page.locator("section[data-name=own] td button").nth(number).click()
+            expect(page.locator("#cell")).to_be_visible()  # until then it holds the last cell's clips
             expect(page.locator("#utterances li")).to_have_count(4 if number < 3 else 3)
             expect(page.locator("#utterances li").first).to_contain_text(words)
             page.keyboard.press("Escape")
         page.locator("section[data-name=speaker_detection] td button").first.click()
+        expect(page.locator("#cell")).to_be_visible()
         expect(page.locator("#utterances li")).to_contain_text("film:1")
         expect(page.locator("#trails")).to_contain_text("LR-ASD")
