@@ -20,6 +20,7 @@ pytestmark = pytest.mark.slurm
 
 FRAMES = 25
 CLIPS, TRAINING_CLIPS, CLIPS_IN_A_BATCH = 12, 24, 2
+ONE_THREAD = "--set-threads=train=1"  # the number of threads changes the last bits of a training
 TABLES = ("overview", "grid", "grid_errors", "coverage")
 
 
@@ -56,8 +57,7 @@ def submit(cluster, folder, log, *arguments):
         "--snakefile",
         PROJECT / "Snakefile",
     ]
-    # The number of threads changes the last bits of a training.
-    options = ["--set-threads", "train=1", "--slurm-init-seconds-before-status-checks=1"]
+    options = [ONE_THREAD, "--slurm-init-seconds-before-status-checks=1"]
     with log.open("w") as file:
         return cluster.start(*command, *options, "--seconds-between-status-checks=1", folder=folder, stdout=file)
 
@@ -68,7 +68,7 @@ def story(cluster, tmp_path_factory):
     folder, local, log = base / "cluster", base / "local", base / "snakemake.log"
     config = write_project(folder)
     shutil.copytree(folder, local)
-    done = snakemake(local, config, *(f"table_{name}" for name in TABLES))  # it also fills the cache
+    done = snakemake(local, config, *(f"table_{name}" for name in TABLES), ONE_THREAD)  # it also fills the cache
     assert done.returncode == 0, done.stdout
 
     # Room for the crops, but not for the shard that they are packed into.
