@@ -87,7 +87,8 @@ class Clip:
         digest = hashlib.sha256()
         streams = [self.video if self.lips is None else self.lips, self.audio]
         if events := self.events:
-            streams += [events.t, events.x, events.y, events.p, np.array([events.width, events.microseconds])]
+            extent = np.array([events.width, events.height, events.microseconds])
+            streams += [events.t, events.x, events.y, events.p, extent]
         for stream in streams:
             digest.update(b"-" if stream is None else hashlib.sha256(np.ascontiguousarray(stream).data).digest())
         return digest.hexdigest()
