@@ -88,6 +88,14 @@ def wrong_kind(path: Path, weights: Weights, expected: str) -> UserError:
     return UserError(f"{path} is {found}, not {expected}.")
 
 
+def read_trained(path: Path, family: str, expected: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    """The weights and description of a model of this family that this project trained. Any other file is refused."""
+    weights, description = weights_in(read_checkpoint(path)), read_description(path)
+    if not description or description["family"] != family:
+        raise wrong_kind(path, weights, expected)
+    return weights, description
+
+
 def renamed(weights: Weights, rules: Sequence[tuple[str, str]]) -> dict[str, Tensor]:
     """Apply every (pattern, replacement) to every name, in order."""
     names = list(weights)

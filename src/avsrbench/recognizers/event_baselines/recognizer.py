@@ -7,9 +7,8 @@ from typing import ClassVar
 
 import torch
 
-from avsrbench.networks.checkpoints import load_network, read_checkpoint, weights_in, wrong_kind
+from avsrbench.networks.checkpoints import load_network, read_trained
 from avsrbench.networks.devices import check_finite, choose_device, torch_dtype
-from avsrbench.networks.trained import read_description
 from avsrbench.recognizers.base import Recognizer
 from avsrbench.recognizers.event_baselines.network import Encoder, Network
 from avsrbench.recognizers.event_baselines.voxels import events_of
@@ -30,9 +29,8 @@ class Baseline(Recognizer):
         if self.device == "cpu":
             self.batch_frames = _CPU_BATCH_FRAMES
         self.dtype = torch_dtype(precision)
-        weights, description = weights_in(read_checkpoint(checkpoint)), read_description(checkpoint)
-        if not description or description["family"] != self.family:
-            raise wrong_kind(checkpoint, weights, f"a model of the family {self.family} that avsrbench trained")
+        expected = f"a model of the family {self.family} that avsrbench trained"
+        weights, description = read_trained(checkpoint, self.family, expected)
         self.simulation = description["simulation"]
         build = partial(Network, self.encoder, description)
         self.network = load_network(build, weights, checkpoint, self.device, self.dtype)

@@ -8,9 +8,8 @@ from typing import Any
 import torch
 
 from avsrbench.errors import UserError
-from avsrbench.networks.checkpoints import load_network, read_checkpoint, weights_in, wrong_kind
+from avsrbench.networks.checkpoints import load_network, read_trained
 from avsrbench.networks.devices import check_finite, choose_device, torch_dtype
-from avsrbench.networks.trained import read_description
 from avsrbench.recognizers.base import Recognizer
 from avsrbench.recognizers.lipsflow.inputs import Reader, picture_size
 from avsrbench.recognizers.lipsflow.network import Design, Network
@@ -73,7 +72,5 @@ class LipsFlow(Recognizer):
 
 def load_trained(checkpoint: Path, device: str) -> tuple[Network, dict[str, Any]]:
     """The network and its description."""
-    description, weights = read_description(checkpoint), weights_in(read_checkpoint(checkpoint))
-    if not description or description["family"] != "lipsflow":
-        raise wrong_kind(checkpoint, weights, "a LipsFlow model")
+    weights, description = read_trained(checkpoint, "lipsflow", "a LipsFlow model")
     return load_network(partial(Network, Design.described(description)), weights, checkpoint, device), description
